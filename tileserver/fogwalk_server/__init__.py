@@ -1,0 +1,1 @@
+"""The published map format, the builder that writes it and the server that serves it."""

@@ -1,0 +1,5 @@
+"""Turn art into a published map."""
+
+from .build import build
+
+__all__ = ["build"]

@@ -1,0 +1,25 @@
+"""Every error that Fogwalk raises on purpose. Each message names the cause and can be shown as it is."""
+
+
+class FogwalkError(Exception):
+    """The base of the family."""
+
+
+class InvalidValue(FogwalkError, ValueError):
+    """An argument is out of range, or has the wrong shape."""
+
+
+class BuildError(FogwalkError):
+    """A source cannot be read, or its map cannot be published."""
+
+
+class Damaged(FogwalkError):
+    """A published file is not what its manifest, or the format, says that it is."""
+
+
+class NotFound(FogwalkError):
+    """The server has no such map or file."""
+
+
+class Unavailable(FogwalkError):
+    """The server cannot be reached, or fails to answer. Asking again later may work."""

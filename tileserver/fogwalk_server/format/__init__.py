@@ -1,0 +1,1 @@
+"""Published maps: plain files that any static host can serve. docs/formats.md describes them."""

@@ -1,0 +1,145 @@
+"""Rectangles and grids in map pixels: origin top left, y down. Cells are (row, col)."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+Point = tuple[float, float]
+Size = tuple[int, int]
+Cell = tuple[int, int]
+
+
+class Rect(NamedTuple):
+    """A rectangle that includes its top and left edges, and not the other two."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height
+
+    @property
+    def centre(self) -> Point:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    def contains(self, point: Point) -> bool:
+        return self.x <= point[0] < self.right and self.y <= point[1] < self.bottom
+
+    def holds(self, other: "Rect") -> bool:
+        return (
+            self.x <= other.x
+            and other.right <= self.right
+            and self.y <= other.y
+            and other.bottom <= self.bottom
+        )
+
+    def overlaps(self, other: "Rect") -> bool:
+        return (
+            self.x < other.right and other.x < self.right and self.y < other.bottom and other.y < self.bottom
+        )
+
+    def grown(self, margin: float) -> "Rect":
+        return Rect(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
+
+    def clipped(self, other: "Rect") -> "Rect":
+        """The part inside `other`; its width or height is 0 if there is none."""
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        return Rect(
+            x, y, max(min(self.right, other.right) - x, 0), max(min(self.bottom, other.bottom) - y, 0)
+        )
+
+    def distance(self, point: Point) -> float:
+        x, y = point
+        return math.hypot(max(self.x - x, 0, x - self.right), max(self.y - y, 0, y - self.bottom))
+
+
+class Block(NamedTuple):
+    """A rectangle of cells, which indexes an array as it is."""
+
+    rows: slice
+    cols: slice
+
+    @classmethod
+    def around(cls, cell: Cell, reach: int, shape: tuple[int, ...]) -> "Block":
+        row, col = cell
+        return cls(slice(row, row + 1), slice(col, col + 1)).grown(reach, shape)
+
+    def grown(self, margin: int, shape: tuple[int, ...]) -> "Block":
+        """Wider by `margin` on each side, as far as an array of this shape goes."""
+        rows, cols = self
+        return Block(
+            slice(max(rows.start - margin, 0), min(rows.stop + margin, shape[0])),
+            slice(max(cols.start - margin, 0), min(cols.stop + margin, shape[1])),
+        )
+
+    def scaled(self, factor: float) -> "Block":
+        """What covers the same ground on a grid with `factor` times as many cells a side."""
+        return Block(*(slice(int(span.start * factor), math.ceil(span.stop * factor)) for span in self))
+
+    def within(self, outer: "Block") -> "Block":
+        """The same cells, counted from the corner of `outer`."""
+        return Block(*(slice(a.start - b.start, a.stop - b.start) for a, b in zip(self, outer, strict=True)))
+
+    def overlaps(self, other: "Block") -> bool:
+        return all(a.start < b.stop and b.start < a.stop for a, b in zip(self, other, strict=True))
+
+    def joined(self, other: "Block") -> "Block":
+        """The smallest block that holds both."""
+        return Block(
+            *(slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(self, other, strict=True))
+        )
+
+    def cells(self) -> Iterator[Cell]:
+        return product(range(self.rows.start, self.rows.stop), range(self.cols.start, self.cols.stop))
+
+
+class Tiling(NamedTuple):
+    """A map cut into equal tiles, be they chunks or cells. Those at the far edges keep their true size.
+
+    >>> chunks = Tiling((5452, 4000), (500, 300))
+    >>> chunks.shape
+    (14, 11)
+    >>> chunks.rect((13, 10))
+    Rect(x=5000, y=3900, width=452, height=100)
+    """
+
+    size: Size
+    tile: Size
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
+        return math.ceil(self.size[1] / self.tile[1]), math.ceil(self.size[0] / self.tile[0])
+
+    @property
+    def bounds(self) -> Rect:
+        return Rect(0, 0, *self.size)
+
+    def at(self, point: Point) -> Cell:
+        """The tile under a point, or the nearest one if the point is off the map."""
+        rows, cols = self.shape
+        row, col = int(point[1] // self.tile[1]), int(point[0] // self.tile[0])
+        return min(max(row, 0), rows - 1), min(max(col, 0), cols - 1)
+
+    def rect(self, cell: Cell) -> Rect:
+        width, height = self.tile
+        x, y = cell[1] * width, cell[0] * height
+        return Rect(x, y, min(width, self.size[0] - x), min(height, self.size[1] - y))
+
+    def under(self, area: Rect) -> Block:
+        """The tiles that an area overlaps."""
+        x, y, width, height = area.clipped(self.bounds)
+        if not (width and height):
+            return Block(slice(0, 0), slice(0, 0))
+        return Block(
+            slice(int(y // self.tile[1]), math.ceil((y + height) / self.tile[1])),
+            slice(int(x // self.tile[0]), math.ceil((x + width) / self.tile[0])),
+        )

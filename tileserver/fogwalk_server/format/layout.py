@@ -1,0 +1,50 @@
+"""Where each published file lies, and what may be used as a name in its path."""
+
+import re
+
+from ..errors import InvalidValue
+from .geometry import Cell
+
+TABLE = "index.json"
+MANIFEST = "map.json"
+MINI = "mini.jpg"
+WALK = "walk.png"
+SIGHT = "sight.png"
+CHUNKS = "chunks.json"
+OCCLUDERS = "occluders.json"
+
+# A name is one path segment on every file system, and never a hidden one.
+_BARRED = r'\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|'
+NAME = rf"[^{_BARRED}. ](?:[^{_BARRED}]{{0,78}}[^{_BARRED}. ])?"
+NAME_RULE = 'has 1 to 80 characters, none of / \\ : * ? " < > |, and no dot or space at either end'
+
+_FIXED = "|".join(map(re.escape, (MANIFEST, MINI, WALK, SIGHT, CHUNKS, OCCLUDERS)))
+MAP_FILE = re.compile(rf"{_FIXED}|[0-9]{{1,5}}/[0-9]{{1,5}}\.jpg|item/{NAME}\.png")
+"""Matches the path, within a map's folder, of any file that the builder writes."""
+
+
+def is_map_id(text: str) -> bool:
+    return re.fullmatch(NAME, text) is not None and text.lower() != TABLE
+
+
+def check_map_id(text: str | None) -> None:
+    if text is not None and not is_map_id(text):
+        raise InvalidValue(f"{text!r} cannot be a map id: an id {NAME_RULE}")
+
+
+def as_map_id(text: str) -> str:
+    """The nearest valid id.
+
+    >>> as_map_id(".Act 2: the pass?")
+    'Act 2- the pass-'
+    """
+    name = re.sub(f"[{_BARRED}]", "-", text)[:80].strip(". ")
+    return name if is_map_id(name) else "map"
+
+
+def chunk_path(chunk: Cell) -> str:
+    return f"{chunk[0]}/{chunk[1]}.jpg"
+
+
+def item_path(name: str) -> str:
+    return f"item/{name}.png"

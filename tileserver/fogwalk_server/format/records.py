@@ -1,0 +1,190 @@
+"""The JSON files of a published map, as typed records, with the format's limits."""
+
+import hashlib
+from typing import Annotated, Self, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ..errors import Damaged
+from .geometry import Rect, Size, Tiling
+from .layout import NAME, NAME_RULE
+
+VERSION = 1
+MAX_SIDE = 65_536  # px
+MAX_CELLS = 8192  # along either side, since the fog is one texture
+MAX_CHUNKS = 100_000
+MAX_ITEM_SIDE = 4096  # px
+MAX_MINI_SIDE = 1024  # px
+MAX_FILE_BYTES = 64 * 2**20
+
+_WHOLE_NAME = rf"\A{NAME}\Z"
+
+Name = Annotated[str, Meta(pattern=_WHOLE_NAME)]
+Text = Annotated[str, Meta(max_length=200)]
+Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
+ItemSide = Annotated[int, Meta(ge=1, le=MAX_ITEM_SIDE)]
+ChunkSide = Annotated[int, Meta(ge=32, le=2048)]
+CellSide = Annotated[int, Meta(ge=1, le=256)]
+Coordinate = Annotated[float, Meta(ge=-MAX_SIDE, le=2 * MAX_SIDE)]
+Length = Annotated[float, Meta(gt=0, le=MAX_SIDE)]
+Place = tuple[Coordinate, Coordinate]
+Area = tuple[Coordinate, Coordinate, Length, Length]
+
+
+class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Unknown keys are refused, since in a typed file they are misspellings."""
+
+
+class Stamp(Record, frozen=True, array_like=True):
+    """What identifies a file's content: the first 64 bits of its SHA-256, and its length."""
+
+    hash: Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
+    size: Annotated[int, Meta(ge=0, le=MAX_FILE_BYTES)]
+
+    @classmethod
+    def of(cls, content: bytes) -> Self:
+        return cls(hashlib.sha256(content).hexdigest()[:16], len(content))
+
+
+class Zone(Record, frozen=True):
+    area: Area
+
+    @property
+    def rect(self) -> Rect:
+        return Rect(*self.area)
+
+
+class Portal(Zone, frozen=True):
+    """Stepping into the area leads to another map: to `arrive`, or else to its spawn."""
+
+    to: Name
+    arrive: Place | None = None
+
+
+class Door(Zone, frozen=True):
+    """While closed, its area blocks walking and sight."""
+
+    open: bool = False
+
+
+class Marker(Record, frozen=True):
+    """A named point, whose meaning is the game's business."""
+
+    kind: Text
+    at: Place
+
+
+class Item(Record, frozen=True):
+    """An occluder's picture."""
+
+    size: tuple[ItemSide, ItemSide]
+    file: Stamp
+
+
+class Placement(Record, frozen=True):
+    """Where an item's top left corner stands, and the y of its foot line: by default its bottom edge."""
+
+    item: Name
+    at: Place
+    foot: Coordinate | None = None
+
+
+class Scenery(Record, frozen=True):
+    """occluders.json"""
+
+    items: dict[Name, Item]
+    occluders: Annotated[list[Placement], Meta(max_length=100_000)]
+
+    def __post_init__(self) -> None:
+        if missing := {placement.item for placement in self.occluders} - self.items.keys():
+            raise ValueError(f"there is no item named {min(missing)!r}")
+
+
+ChunkStamps = list[list[Stamp]]
+"""chunks.json, by row and column."""
+
+
+class Files(Record, frozen=True):
+    mini: Stamp
+    walk: Stamp
+    sight: Stamp
+    chunks: Stamp
+    occluders: Stamp
+
+
+class Manifest(Record, frozen=True):
+    """map.json"""
+
+    format: int
+    name: Text
+    size: tuple[Side, Side]
+    chunk: tuple[ChunkSide, ChunkSide]
+    cell: CellSide
+    spawn: Place
+    files: Files
+    portals: tuple[Portal, ...] = ()
+    doors: tuple[Door, ...] = ()
+    markers: tuple[Marker, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_limits(self.size, self.chunk, self.cell)
+
+    @property
+    def chunks(self) -> Tiling:
+        return Tiling(self.size, self.chunk)
+
+    @property
+    def cells(self) -> Tiling:
+        return Tiling(self.size, (self.cell, self.cell))
+
+
+class Listing(Record, frozen=True):
+    id: Name
+    name: Text
+    size: tuple[Side, Side]
+
+
+class Table(Record, frozen=True):
+    """index.json. The first map is where a visitor starts."""
+
+    format: int
+    maps: list[Listing]
+
+
+def check_limits(size: Size, chunk: Size, cell: int) -> None:
+    """Raise ValueError if a map cut like this is past the format's limits."""
+    if max(size) > MAX_SIDE:
+        raise ValueError(f"the map is {size[0]}x{size[1]} px, and the limit is {MAX_SIDE} a side")
+    if max(size) > MAX_CELLS * cell:
+        raise ValueError(f"cell = {cell} makes more than {MAX_CELLS} cells a side; use larger cells")
+    rows, cols = Tiling(size, chunk).shape
+    if rows * cols > MAX_CHUNKS:
+        raise ValueError(f"chunk = {list(chunk)} makes more than {MAX_CHUNKS} chunks; use larger chunks")
+
+
+T = TypeVar("T")
+
+
+class _Versioned(Struct):
+    format: int
+
+
+def parse(content: bytes, kind: type[T]) -> T:
+    """Read and validate a JSON file."""
+    try:
+        # The version comes first: a newer format need not fit this one's records.
+        if (
+            kind in (Manifest, Table)
+            and (found := msgspec.json.decode(content, type=_Versioned).format) != VERSION
+        ):
+            raise Damaged(f"it has format {found}, and this Fogwalk reads format {VERSION}; upgrade Fogwalk")
+        return msgspec.json.decode(content, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise Damaged(explain(error)) from None
+
+
+def explain(error: Exception) -> str:
+    """A validation error in words that suit whoever wrote the file."""
+    message = str(error).replace(f"`str` matching regex {_WHOLE_NAME!r}", f"a name that {NAME_RULE}")
+    return message.replace("`$.", "`")
