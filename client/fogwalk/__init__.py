@@ -1,0 +1,43 @@
+"""Stream a huge painted 2D map onto the screen, under fog of war."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fogwalk_server.errors import BuildError, Damaged, FogwalkError, InvalidValue, NotFound, Unavailable
+
+if TYPE_CHECKING:
+    from fogwalk_server.builder import build
+    from fogwalk_server.format.geometry import Rect
+
+    from .drawing.occluders import Actor
+    from .drawing.view import MapView
+    from .world import Walker
+
+__all__ = [
+    "Actor",
+    "BuildError",
+    "Damaged",
+    "FogwalkError",
+    "InvalidValue",
+    "MapView",
+    "NotFound",
+    "Rect",
+    "Unavailable",
+    "Walker",
+    "build",
+]
+
+# Imported on first use, so that whoever needs no GL, libvips or aiohttp never loads them.
+_HOMES = {
+    "Actor": ".drawing.occluders",
+    "MapView": ".drawing.view",
+    "Rect": "fogwalk_server.format.geometry",
+    "Walker": ".world",
+    "build": "fogwalk_server.builder",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

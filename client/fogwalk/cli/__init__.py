@@ -1,0 +1,27 @@
+"""The `fogwalk` command. Each subcommand imports what it needs when it runs, so that --help is instant."""
+
+from typing import Any
+
+import click
+
+from fogwalk_server.errors import FogwalkError
+
+from .build import build
+from .play import play
+from .serve import serve
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (FogwalkError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=_Commands, commands=[play, build, serve], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="fogwalk")
+def main() -> None:
+    """Stream a huge painted 2D map onto the screen, under fog of war."""

@@ -1,0 +1,1 @@
+"""The layers of a map on screen. All raw GL is in `gpu`."""

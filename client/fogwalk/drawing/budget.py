@@ -1,0 +1,18 @@
+"""Spreads a burst of arrivals over several frames."""
+
+from fogwalk_server.format.pictures import Pixels
+
+UPLOAD_BYTES = 1_250_000  # per frame: two usual chunks, or about a third of a millisecond
+
+
+class Budget:
+    """What one frame may upload. The first picture always fits, or a large one would never show."""
+
+    def __init__(self) -> None:
+        self._spent = 0
+
+    def spend(self, pixels: Pixels) -> bool:
+        if self._spent and self._spent + pixels.nbytes > UPLOAD_BYTES:
+            return False
+        self._spent += pixels.nbytes
+        return True

@@ -1,0 +1,63 @@
+"""What both styles of fog show as lit. Game rules read the vision's grids, never this."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk_server.format.geometry import Block
+
+from .vision import Vision
+
+EXPLORED, VISIBLE = 1, 2
+WALL_DEPTH = 120  # px that light reaches into what blocks it: about a house, or the edge of a wood
+MAX_DEPTH = 24  # cells, which bounds the cost on a fine grid
+
+
+class Light:
+    """A team's explored and visible cells, spread into whatever blocks sight so that it is no black hole."""
+
+    def __init__(self, vision: Vision, cell_size: int, team: int = 0) -> None:
+        self._vision, self._team = vision, team
+        self._depth = min(WALL_DEPTH // cell_size, MAX_DEPTH)
+        self._changes: list[Block] = []
+        self.touched: list[Block] = []
+        """Every block that has ever changed: all else is unexplored."""
+        self.shape = vision.opaque.shape
+        vision.listeners.append(self._note)
+
+    def take_changes(self) -> list[Block]:
+        changes, self._changes = self._changes, []
+        return changes
+
+    def flags(self, block: Block) -> NDArray[np.uint8]:
+        """EXPLORED and VISIBLE, as bits per cell."""
+        outer = block.grown(self._depth, self.shape)
+        flags = (
+            self._vision.visible(self._team)[outer] * np.uint8(VISIBLE)
+            | self._vision.explored(self._team)[outer]
+        )
+        walls = self._vision.opaque[outer] * np.uint8(EXPLORED | VISIBLE)
+        for step in range(self._depth if walls.any() else 0):
+            beside = flags.copy()
+            beside[1:] |= flags[:-1]
+            beside[:-1] |= flags[1:]
+            sideways = (
+                beside.copy() if step % 2 else flags
+            )  # Squares and crosses in turn spread in a rough circle.
+            beside[:, 1:] |= sideways[:, :-1]
+            beside[:, :-1] |= sideways[:, 1:]
+            flags |= beside & walls
+        lit: NDArray[np.uint8] = flags[block.within(outer)]
+        return lit
+
+    def _note(self, team: int, block: Block) -> None:
+        if team == self._team:
+            block = block.grown(self._depth, self.shape)
+            self._changes, self.touched = merged(self._changes, block), merged(self.touched, block)
+
+
+def merged(blocks: list[Block], new: Block) -> list[Block]:
+    """The blocks with one more, joined wherever they overlap."""
+    while overlapped := next(filter(new.overlaps, blocks), None):
+        blocks = [block for block in blocks if block is not overlapped]
+        new = new.joined(overlapped)
+    return [*blocks, new]

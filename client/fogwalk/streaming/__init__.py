@@ -1,0 +1,1 @@
+"""Getting a map's files from a server in the order that the player needs them. No GL."""

@@ -1,0 +1,140 @@
+"""The viewer's frame loop and its input."""
+
+import json
+import sys
+import time
+from contextlib import ExitStack, closing, suppress
+from enum import StrEnum
+from typing import TextIO
+
+import pyglet
+from PIL import Image
+from pyglet.window import BaseWindow, key, mouse
+
+from fogwalk_server.errors import FogwalkError, Unavailable
+
+from .. import MapView
+from ..drawing.gpu import read_pixels
+from ..styles import FogStyle, OccluderMode
+from ..world import World
+from .game import Game
+from .hud import Hud
+from .options import Options
+from .overlay import Overlay
+from .pilots import Keys, Pilot, RouteFollower, Tour
+
+FRAME_SECONDS = 1 / 60
+
+
+def run(window: BaseWindow, url: str, options: Options) -> None:
+    """Play until the window is closed, or the route or tour ends."""
+    view = MapView(
+        window, url, options.map_id, fog=options.fog, occluders=options.occluders, radius=options.radius
+    )
+    with ExitStack() as stack:
+        game = stack.enter_context(closing(Game(view)))
+        trace = stack.enter_context(options.trace.open("w", buffering=1)) if options.trace else None
+        viewer = Viewer(window, game, options, trace)
+        pyglet.clock.schedule_interval(window.draw, FRAME_SECONDS)
+        with suppress(KeyboardInterrupt):
+            pyglet.app.run(None)
+        if viewer.failure:
+            raise viewer.failure
+        if options.screenshot:
+            viewer.draw(0)
+            Image.fromarray(read_pixels(window.get_framebuffer_size())[..., :3]).save(
+                options.screenshot, "PNG"
+            )
+
+
+class Viewer:
+    """Its `on_` methods handle the events of the window and of the view."""
+
+    def __init__(self, window: BaseWindow, game: Game, options: Options, trace: TextIO | None) -> None:
+        self._game, self._view, self._trace = game, game.view, trace
+        self._hud = Hud(game) if options.hud else None
+        self._overlay: Overlay | None = None
+        self._frame_seconds = 0.0
+        self._has_played = False
+        self.failure: FogwalkError | None = None
+
+        held = key.KeyStateHandler()
+        self._pilot: Pilot = Keys(game, held)
+        if options.route:
+            self._pilot = RouteFollower(game, options.route)
+        elif options.tour or options.headless:
+            self._pilot = Tour(game)
+        window.push_handlers(held)
+        window.push_handlers(self)
+        self._view.push_handlers(self)
+
+    def draw(self, dt: float) -> None:
+        self._game.draw()
+        if self._hud:
+            self._hud.draw(dt)
+        if self._overlay:
+            self._overlay.draw(dt, self._frame_seconds)
+
+    def on_refresh(self, dt: float) -> None:
+        now, started = time.time(), time.perf_counter()
+        if not self._pilot.steer(dt):
+            pyglet.app.exit()
+        self._game.update(dt)
+        self.draw(dt)
+        pyglet.gl.glFlush()  # A headless window has no flip to start the drawing.
+        self._frame_seconds = time.perf_counter() - started
+        if self._trace and self._view.manifest:
+            view = self._view
+            line = {
+                "t": now,
+                "view": view.camera.view,
+                "map": view.map_id,
+                "player": view.focus,
+                "sharp": view.is_sharp,
+            }
+            print(json.dumps(line | {"ms": round(self._frame_seconds * 1000, 2)}), file=self._trace)
+
+    def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
+        if button in (mouse.LEFT, mouse.RIGHT) and isinstance(self._pilot, Keys):
+            self._game.walk_to((self._hud and self._hud.pick((x, y))) or self._view.camera.to_map((x, y)))
+
+    def on_key_press(self, symbol: int, modifiers: int) -> None:
+        match symbol:
+            case key.E | key.SPACE:
+                self._game.work_door()
+            case key.F:
+                self._view.fog = _next(FogStyle, self._view.fog)
+                self._notify(f"Fog: {self._view.fog}")
+            case key.O:
+                self._view.occluders = _next(OccluderMode, self._view.occluders)
+                self._notify(f"Occluders: {self._view.occluders}")
+            case key.H if self._hud:
+                self._hud.show_help = not self._hud.show_help
+            case key.F3:
+                self._overlay = None if self._overlay else Overlay(self._view)
+
+    def on_close(self) -> bool:
+        pyglet.app.exit()
+        return True  # The window must outlive the loop, for the screenshot and to free the textures.
+
+    def on_open(self, world: World) -> None:
+        self._has_played = True
+
+    def on_error(self, error: FogwalkError, vital: bool) -> None:
+        # Someone at the keys can wait for a server that has answered before to come back.
+        answered = self._has_played or (self._view.manifest is not None and isinstance(error, Unavailable))
+        if vital and not (answered and isinstance(self._pilot, Keys)):
+            self.failure = error
+            pyglet.app.exit()
+        else:
+            print(f"Warning: {error}", file=sys.stderr)
+            self._notify(str(error))
+
+    def _notify(self, words: str) -> None:
+        if self._hud:
+            self._hud.notify(words)
+
+
+def _next(choices: type[StrEnum], current: str) -> str:
+    names: list[str] = list(choices)
+    return names[(names.index(current) + 1) % len(names)]

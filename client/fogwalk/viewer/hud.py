@@ -1,0 +1,122 @@
+"""What lies over the fog: the corner minimap, the map's name, notices and the key help."""
+
+from typing import Any
+
+from pyglet import shapes, text
+from pyglet.graphics import Batch, Group
+
+from fogwalk_server.format.geometry import Point, Rect
+
+from .game import Game
+
+MINIMAP_SIDE = 220  # px
+MARGIN = 14  # px
+NOTICE_SECONDS = 5
+INK = (240, 232, 212, 255)
+BRASS = (196, 164, 104, 255)
+SHADE = (12, 12, 18, 190)
+HELP = "WASD or click: walk    E: door    F: fog    O: occluders    F3: debug    H: help    Esc: quit"
+
+
+class Caption:
+    """Text on a dark plate. It is laid out only when it changes, since that is slow."""
+
+    def __init__(
+        self, batch: Batch, size: int, anchor_x: Any = "left", anchor_y: Any = "bottom", **style: Any
+    ) -> None:
+        self._plate = shapes.Rectangle(0, 0, 1, 1, color=SHADE, batch=batch, group=Group(0))
+        self._label = text.Label(
+            font_size=size,
+            color=INK,
+            anchor_x=anchor_x,
+            anchor_y=anchor_y,
+            batch=batch,
+            group=Group(1),
+            **style,
+        )
+        self._shown: tuple[str, float, float] | None = None
+
+    @property
+    def bottom(self) -> float:
+        return self._plate.y
+
+    def show(self, words: str, x: float, y: float) -> None:
+        if self._shown != (words, x, y):
+            self._shown, label = (words, x, y), self._label
+            label.text, label.position = words, (round(x), round(y), 0)
+            self._plate.position = label.left - 7, label.bottom - 4
+            self._plate.width, self._plate.height = label.content_width + 14, label.content_height + 8
+            self._plate.visible = bool(words)
+
+
+class Hud:
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self.show_help = True
+        self._notice, self._notice_seconds = "", 0.0
+        self._batch = batch = Batch()
+        self._title = Caption(batch, 12, "right", "top")
+        self._message = Caption(batch, 13, "center")
+        self._help = Caption(batch, 10)
+        self._back = shapes.Rectangle(0, 0, 1, 1, color=BRASS)
+        self._outline = shapes.Box(0, 0, 1, 1, color=(*INK[:3], 110), batch=batch)
+        self._dot = shapes.Circle(0, 0, 3, color=(255, 214, 90), batch=batch)
+
+    def notify(self, words: str) -> None:
+        self._notice, self._notice_seconds = words, NOTICE_SECONDS
+
+    def minimap(self) -> Rect | None:
+        """Where the minimap is, in window coordinates."""
+        if (manifest := self._game.view.manifest) is None:
+            return None
+        window = self._game.view.camera.view
+        scale = min(MINIMAP_SIDE, window.width / 3, window.height / 3) / max(manifest.size)
+        width, height = (max(round(side * scale), 1) for side in manifest.size)
+        return Rect(
+            round(window.width) - MARGIN - width, round(window.height) - MARGIN - height, width, height
+        )
+
+    def pick(self, point: Point) -> Point | None:
+        """The place on the map that a click on the minimap means."""
+        box, manifest = self.minimap(), self._game.view.manifest
+        if not (box and manifest and box.contains(point)):
+            return None
+        return (point[0] - box.x) / box.width * manifest.size[0], (
+            box.bottom - point[1]
+        ) / box.height * manifest.size[1]
+
+    def draw(self, dt: float) -> None:
+        view, window = self._game.view, self._game.view.camera.view
+        self._notice_seconds -= dt
+        self._message.show(self._words(), window.width / 2, 70)
+        self._help.show(HELP if self.show_help else "", MARGIN + 7, MARGIN)
+        box = self.minimap()
+        self._outline.visible = self._dot.visible = box is not None
+        if box and view.manifest and view.focus:
+            self._title.show(view.manifest.name, box.right - 5, box.y - 10)
+            self._draw_minimap(box, box.width / view.manifest.size[0], view.focus)
+        else:
+            self._title.show("", 0, 0)
+        self._batch.draw()
+
+    def _draw_minimap(self, box: Rect, scale: float, player: Point) -> None:
+        _lay(self._back, box.grown(2))
+        self._back.draw()
+        self._game.view.draw_minimap(*box)
+        x, y, width, height = (each * scale for each in self._game.view.camera.view)
+        _lay(self._outline, Rect(box.x + x, box.bottom - y - height, width, height).clipped(box))
+        self._dot.position = box.x + player[0] * scale, box.bottom - player[1] * scale
+
+    def _words(self) -> str:
+        world, door = self._game.view.world, self._game.door_in_reach()
+        if self._notice_seconds > 0:
+            return self._notice
+        if world is None:
+            return "Loading..."
+        return f"E: {'open' if world.is_closed(door) else 'close'} the door" if door else ""
+
+
+def _lay(shape: shapes.Rectangle | shapes.Box, rect: Rect) -> None:
+    shape.position = rect.x, rect.y
+    if (shape.width, shape.height) != rect[2:]:
+        shape.width, shape.height = rect[2:]

@@ -1,0 +1,23 @@
+"""What `fogwalk play` was asked for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fogwalk_server.format.geometry import Size
+
+from .route import Route
+
+
+@dataclass(frozen=True)
+class Options:
+    map_id: str | None
+    size: Size
+    fog: str
+    occluders: str
+    radius: int
+    hud: bool
+    headless: bool
+    tour: bool
+    route: Route | None
+    trace: Path | None
+    screenshot: Path | None

@@ -1,0 +1,69 @@
+"""The debug overlay: each chunk's state, requests in flight, link speed and frame time."""
+
+from statistics import median
+
+import numpy as np
+import pyglet
+from pyglet.graphics import Batch
+
+from fogwalk_server.format.geometry import Block
+
+from .. import MapView
+from ..streaming.scheduler import State
+from .hud import MARGIN, Caption
+
+REFRESH_SECONDS = 0.1
+REACH = 10  # chunks shown on each side of the player
+BOX = (10, 6)  # px per chunk, with its gap
+COLOURS = {
+    State.ABSENT: ("grey", (70, 70, 80)),
+    State.QUEUED: ("blue", (80, 140, 255)),
+    State.LOADING: ("yellow", (255, 220, 70)),
+    State.WAITING: ("red", (240, 70, 60)),
+    State.LOADED: ("green", (80, 200, 110)),
+}
+LEGEND = "\n".join(f"{colour}: {state.value}" for state, (colour, _) in COLOURS.items())
+
+
+class Overlay:
+    def __init__(self, view: MapView) -> None:
+        self._view = view
+        self._batch = Batch()
+        self._figures = Caption(self._batch, 10, "left", "top", multiline=True, width=260)
+        self._chunks: pyglet.sprite.Sprite | None = None
+        self._frame_seconds: list[float] = []
+        self._age = REFRESH_SECONDS
+
+    def draw(self, dt: float, frame_seconds: float) -> None:
+        self._frame_seconds.append(frame_seconds)
+        self._age += dt
+        if self._age >= REFRESH_SECONDS:
+            self._refresh()
+            self._frame_seconds, self._age = [], 0
+        self._batch.draw()
+        if self._chunks:
+            self._chunks.draw()
+
+    def _refresh(self) -> None:
+        view, top = self._view, self._view.camera.view.height - MARGIN
+        lines = [
+            f"frame time: {median(self._frame_seconds) * 1000:.1f} ms",
+            f"link: {view.bytes_per_second / 125:,.0f} kbit/s",
+            f"requests in flight: {view.requests_in_flight}",
+            LEGEND,
+        ]
+        self._figures.show("\n".join(lines), MARGIN + 7, top)
+        self._chunks = None
+        if view.manifest and view.focus:
+            chunks = view.manifest.chunks
+            block = Block.around(chunks.at(view.focus), REACH, chunks.shape)
+            colours = np.array(
+                [(*COLOURS[view.chunk_state(chunk)][1], 255) for chunk in block.cells()], np.uint8
+            )
+            grid = colours.reshape(-1, block.cols.stop - block.cols.start, 4)[::-1]
+            pixels = grid.repeat(BOX[1], axis=0).repeat(BOX[0], axis=1)
+            pixels[:: BOX[1]] = pixels[:, :: BOX[0]] = (0, 0, 0, 255)
+            image = pyglet.image.ImageData(pixels.shape[1], pixels.shape[0], "RGBA", pixels.tobytes())
+            self._chunks = pyglet.sprite.Sprite(
+                image, MARGIN, round(self._figures.bottom) - 10 - image.height
+            )

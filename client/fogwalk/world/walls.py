@@ -1,0 +1,133 @@
+"""Where one can walk, and how one moves along walls. A walker is a point."""
+
+import math
+from collections.abc import Hashable
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk_server.errors import InvalidValue
+from fogwalk_server.format.geometry import Point, Rect, Tiling
+from fogwalk_server.format.grids import Grid
+
+from .barriers import Barriers
+
+SKIN = 0.01  # px kept from a wall, so that rounding never puts a walker inside it
+SIDESTEP = 2  # cells to look aside for a way round a corner, or along a slanted wall
+
+
+class Walls:
+    """The walk grid with its barriers. Everything outside the map is a wall.
+
+    >>> walls = Walls(np.array([[False, True], [False, True]]), Tiling((20, 20), (10, 10)))
+    >>> walls.can_walk((5, 5)), walls.can_walk(np.array([(5, 15), (15, 5), (-1, 5)]))
+    (True, array([ True, False, False]))
+    >>> walls.slide((5, 5), (1000, 0))
+    (9.99, 5.0)
+    """
+
+    def __init__(self, blocked: Grid, cells: Tiling) -> None:
+        if blocked.shape != cells.shape:
+            raise InvalidValue(f"the grid has shape {blocked.shape}, and the map needs {cells.shape}")
+        self.cells = cells
+        self._barriers = Barriers(blocked)
+        self._cell = cells.tile[0]
+        self.blocked = self._barriers.blocked
+
+    @property
+    def revision(self) -> int:
+        """Changes whenever a barrier does."""
+        return self._barriers.revision
+
+    def unbarred(self) -> "Walls":
+        """A copy with no barriers."""
+        return Walls(self._barriers.ground, self.cells)
+
+    def close(self, name: Hashable, area: tuple[float, float, float, float]) -> None:
+        """Put a barrier on every cell that an area (x, y, width, height) overlaps."""
+        self._barriers.add(name, self.cells.under(Rect(*area)))
+
+    def open(self, name: Hashable) -> None:
+        """Take a barrier away, and restore what was under it."""
+        self._barriers.remove(name)
+
+    @overload
+    def can_walk(self, where: Point) -> bool: ...
+    @overload
+    def can_walk(self, where: NDArray[Any] | list[Point]) -> Grid: ...
+    def can_walk(self, where: Any) -> bool | Grid:
+        """Whether a point (x, y) is free, or which of an array of points, shaped (..., 2), are."""
+        if isinstance(where, tuple) and len(where) == 2 and np.isscalar(where[0]):
+            return self._is_free(*where)  # For one point, numpy would take ten times as long.
+        points = np.asarray(where, float)
+        if points.shape[-1:] != (2,):
+            raise InvalidValue(f"points must have shape (..., 2), not {points.shape}")
+        x, y = points[..., 0], points[..., 1]
+        inside = (x >= 0) & (x < self.cells.size[0]) & (y >= 0) & (y < self.cells.size[1])
+        rows, cols = (np.where(inside, axis, 0).astype(int) // self._cell for axis in (y, x))
+        free: Grid = inside & ~self.blocked[rows, cols]
+        return free
+
+    def is_clear(self, start: Point, end: Point) -> bool:
+        """Whether the straight way between two points touches no wall, not even at a corner."""
+        a, b = np.array(start, float), np.array(end, float)
+        shares = [np.array([0.0, 1.0])]
+        for begin, finish in zip(a / self._cell, b / self._cell, strict=True):
+            lines = np.arange(math.ceil(min(begin, finish)), max(begin, finish))
+            shares.append((lines - begin) / (finish - begin))
+        # The way enters a new cell only where it crosses a grid line, so look all round each crossing.
+        crossings = a + np.concatenate(shares)[:, None, None] * (b - a)
+        return bool(
+            self.can_walk(crossings + np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * SKIN / 2).all()
+        )
+
+    def slide(self, start: Point, offset: Point) -> Point:
+        """Where a move ends if it slides along the walls in its way. No move is long enough to jump one."""
+        length = math.hypot(*offset)
+        if not math.isfinite(length):
+            raise InvalidValue(f"the offset must be finite, not {offset}")
+        steps = math.ceil(2 * length / self._cell)
+        at = [float(start[0]), float(start[1])]
+        for _ in range(min(steps, 4 * sum(self.blocked.shape))):  # That many cross the whole map.
+            before = at.copy()
+            for axis in (0, 1):
+                step = offset[axis] / steps
+                if step and not self._advance(at, axis, step) and not offset[1 - axis]:
+                    self._sidestep(at, axis, step)
+            if at == before:
+                break
+        return at[0], at[1]
+
+    def _is_free(self, x: float, y: float) -> bool:
+        width, height = self.cells.size
+        return (
+            0 <= x < width
+            and 0 <= y < height
+            and not self.blocked[int(y) // self._cell, int(x) // self._cell]
+        )
+
+    def _advance(self, at: list[float], axis: int, step: float) -> bool:
+        """Move less than a cell along one axis, or else right up to the wall."""
+        cell_start = at[axis] // self._cell * self._cell
+        at[axis] += step
+        if self._is_free(*at):
+            return True
+        cell_end = min(cell_start + self._cell, self.cells.size[axis])
+        at[axis] = min(max(at[axis], cell_start + SKIN), cell_end - SKIN)
+        return False
+
+    def _sidestep(self, at: list[float], axis: int, step: float) -> None:
+        """Having met a wall head on, move towards the nearest gap in it."""
+        sides = [1, -1] if at[1 - axis] % self._cell > self._cell / 2 else [-1, 1]
+        for reach in range(1, SIDESTEP + 1):
+            for side in sides.copy():
+                probe = at.copy()
+                probe[1 - axis] += side * reach * self._cell
+                if not self._is_free(*probe):
+                    sides.remove(side)
+                    continue
+                probe[axis] += math.copysign(2 * SKIN, step)
+                if self._is_free(*probe):
+                    self._advance(at, 1 - axis, side * abs(step))
+                    return

@@ -1,0 +1,50 @@
+"""One map as a place: its walls, what blocks sight, its doors and its portals."""
+
+from collections.abc import Callable
+
+from fogwalk_server.format.geometry import Block, Point, Rect
+from fogwalk_server.format.grids import Grid
+from fogwalk_server.format.records import Door, Manifest, Portal
+
+from .barriers import Barriers
+from .walls import Walls
+
+
+class World:
+    def __init__(self, manifest: Manifest, walk: Grid, sight: Grid) -> None:
+        self.manifest = manifest
+        self.walls = Walls(walk, manifest.cells)
+        self._sight = Barriers(sight)
+        self.opaque = self._sight.blocked
+        self.sight_watchers: list[Callable[[Block], None]] = []
+        """Each is called with the cells of `opaque` that a door has changed."""
+        self._closed: set[Door] = set()
+        for door in manifest.doors:
+            self.set_door(door, closed=not door.open)
+
+    def is_closed(self, door: Door) -> bool:
+        return door in self._closed
+
+    def set_door(self, door: Door, *, closed: bool) -> None:
+        """Close or open a door, to both walking and sight."""
+        if closed == self.is_closed(door):
+            return
+        block = self.manifest.cells.under(door.rect)
+        if closed:
+            self.walls.close(door, door.area)
+            self._sight.add(door, block)
+        else:
+            self.walls.open(door)
+            self._sight.remove(door)
+        self._closed ^= {door}
+        for watcher in self.sight_watchers:
+            watcher(block)
+
+    def portal_entered(self, start: Point, end: Point) -> Portal | None:
+        """The portal that a step goes into or across. One who arrives in a portal must leave it first."""
+        (left, right), (top, bottom) = (sorted(pair) for pair in zip(start, end, strict=True))
+        step = Rect(left, top, right - left, bottom - top)
+        for portal in self.manifest.portals:
+            if not portal.rect.contains(start) and (portal.rect.contains(end) or portal.rect.overlaps(step)):
+                return portal
+        return None
