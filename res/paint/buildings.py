@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from .fields import Array, ramp
 from .materials import GOLD, IRON, PLANKS, STONE, TIMBER, Paint, masonry, mottled, stripes, thatch
-from .model import Model, ring, spokes
+from .model import ORIGIN, Model, ring
 
 STOREY = 58
 PAVING = masonry(0xB9AF9B, 20, 15)
@@ -34,12 +34,12 @@ def _doorway() -> Model:
 
 def _facade(width: int, storeys: int, wall: Paint, shutters: int, door: bool) -> Model:
     """A timber-framed wall that faces south."""
-    model, bays = Model(), width // 46
-    model.sheet((-width / 2, 0, storeys * STOREY + 8), (width, 0, 0), (0, 0, -storeys * STOREY - 8), wall)
-    model.box((0, 0, 0), (width + 4, 5, 13), STONE)
+    model, bays, height = Model(), width // 46, storeys * STOREY + 8
+    model.sheet((-width / 2, 0, height), (width, 0, 0), (0, 0, -height), wall)
+    model.box(ORIGIN, (width + 4, 5, 13), STONE)
     posts = np.linspace(-width / 2, width / 2, bays + 1)
     for x in posts:
-        model.box((x, 0, 13), (5, 4, storeys * STOREY - 8), TIMBER)
+        model.box((x, 0, 13), (5, 4, height - 16), TIMBER)
     for floor in range(0, storeys * STOREY, STOREY):
         model.box((0, 0, floor + STOREY), (width, 5, 5), TIMBER)
         for bay, x in enumerate((posts[1:] + posts[:-1]) / 2):
@@ -60,8 +60,8 @@ def _roof(length: int, span: int, covering: Paint, wall: Paint) -> Model:
             model.rod(end, end + slope, 2.8, TIMBER)
         model.rod((length / 2, 0, 6), (length / 2, side * span / 4, rise / 2), 2.2, TIMBER)
     model.rod((-length / 2 - 10, 0, rise), (length / 2 + 10, 0, rise), 3.5, covering)
-    apex = np.array([length / 2, 0, rise - 2])
-    model.surface(lambda s, t: apex + t * ((s - 0.5) * (0, span, 0) - (0, 0, rise - 8)), (span, rise), wall)
+    apex, north, south = np.column_stack([[length / 2] * 3, (0, -span / 2, span / 2), (rise - 2, 6, 6)])
+    model.triangle(apex, north, south, wall)
     model.rod(apex, apex * (1, 0, 0), 2.4, TIMBER)
     return model
 
@@ -71,7 +71,7 @@ def house(rng: Generator, width: int, storeys: int, covering: Paint, wing: int |
     wall = mottled(int(rng.choice([0xF6E8C8, 0xF2DAB0, 0xEFE6D6])))
     shutters = int(rng.choice([0x3F7480, 0x557F48, 0xA04838]))
     model, depth, top = Model(), 116, storeys * STOREY + 6
-    model.box((0, 0, 0), (width, depth - 2, 8), STONE)
+    model.box(ORIGIN, (width, depth - 2, 8), STONE)
     model.add(_facade(width, storeys, wall, shutters, wing is None), (0, depth / 2, 0))
     model.add(_roof(width, depth, covering, wall), (0, 0, top))
     if wing is not None:
@@ -86,8 +86,8 @@ def house(rng: Generator, width: int, storeys: int, covering: Paint, wing: int |
 
 def windmill() -> Model:
     model, hub = Model(), np.array([0, 66, 150])
-    model.lathe((0, 0, 0), [(42, 150), (60, 0), (0, 0)], masonry(0xDDD2BA, 20, 12))
-    model.lathe((0, 0, 0), [(0, 205), (32, 180), (52, 144)], thatch)
+    model.lathe(ORIGIN, [(42, 150), (60, 0), (0, 0)], masonry(0xDDD2BA, 20, 12))
+    model.lathe(ORIGIN, [(0, 205), (32, 180), (52, 144)], thatch)
     model.rod((0, 0, 155), hub, 5, TIMBER)
     for x, z, _ in ring(np.arange(4)[:, None] / 4 + 0.09):
         arm = np.array([x, 0, z])
@@ -116,15 +116,31 @@ def bridge() -> Model:
 def gate(beyond: int) -> Model:
     """A stone arch over steps that fade into the colour beyond."""
     model = Model()
-    model.box((0, -16, 0), (150, 30, 122), masonry(0x8E8A84, 26, 15))
-    steps = {0.0: beyond, 60: 0xA39C90}
-    model.sheet((-42, 0, 1), (84, 0, 0), (0, 60, 0), lambda _, v: ramp(v - v % 12 * 1.8, steps))
-    model.box((0, 0, 0), (84, 2, 64), beyond)
+    model.box((0, -16, 0), (140, 30, 132), masonry(0x8E8A84, 26, 15))
+
+    def steps(_: Array, down: Array) -> Array:
+        return np.asarray(ramp(down, {20: beyond, 110: 0x948C80}) * (1 - down % 14 / 36)[..., None])
+
+    model.sheet((-42, 1, 64), (84, 0, 0), (0, 0, -64), steps)
+    model.sheet((-42, 0, 1), (84, 0, 0), (0, 48, 0), lambda u, v: steps(u, v + 64))
     model.ball((0, 0, 64), (42, 1, 42), beyond)
-    for x, z, _ in spokes(20)[:11]:
-        model.rod((x * 42, 4, 64 + z * 42), (x * 60, 4, 64 + z * 60), 7, mottled(0xBDB5A4), taper=1.3)
+    for x, z, _ in ring(np.linspace(0, 0.5, 9)[:, None]):
+        way, along = np.array([(x, 0, z), (-z, 0, x)])
+        model.sheet(way * 42 - along * 9 + (0, 8, 62), way * 22, along * 18, masonry(0xD2C9B4, 99, 18))
     for side in -1, 1:
         model.box((side * 52, 4, 0), (21, 20, 60), STONE)
+    return model
+
+
+def stairs() -> Model:
+    """A flight that climbs 130 px of the screen northwards."""
+    model = Model()
+    for step in range(8):
+        y, height = -step * 14, 10 + step * 10
+        model.box((0, y, 0), (96, 14, height - 1), masonry(0x847C70, 30, 10))
+        model.box((0, y, height - 1), (96, 14, 1), mottled(0xC2B8A2))
+        for x in -55, 55:
+            model.box((x, y, 0), (16, 14, height + 16), STONE)
     return model
 
 
@@ -145,7 +161,7 @@ def stall(cloth: int, wares: tuple[int, int, int]) -> Model:
 
 def tent(cloth: int) -> Model:
     model = Model()
-    model.lathe((0, 0, 0), [(0, 92), (20, 62), (50, 36), (56, 0), (0, 0)], stripes(cloth, 22))
+    model.lathe(ORIGIN, [(0, 92), (20, 62), (50, 36), (56, 0), (0, 0)], stripes(cloth, 22))
     model.rod((0, 53, 0), (0, 51, 38), 13, 0x2A2020, taper=0.1)
     model.rod((0, 0, 90), (0, 0, 116), 1.3, IRON)
     model.rod((0, 0, 110), (22, 0, 108), 5, cloth, taper=0)

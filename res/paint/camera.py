@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
-from .fields import Array, blur, fade, unit
+from .fields import Array, blur, fade, picture, unit
 from .model import DOWN, EYE, RIGHT, Model
 
-SUN = unit((-0.6, 0.3, 0.78))
-SUNLIGHT, SKYLIGHT = np.array([0.68, 0.6, 0.42]), np.array([0.54, 0.57, 0.68])
-SHADE = np.array([0.52, 0.6, 0.74], np.float32)  # what a cast shadow leaves of the ground's colour
+SCREEN = np.column_stack([RIGHT, DOWN])
+SUN = unit((-0.6, 0.38, 0.78))
+SUNLIGHT, SKYLIGHT = np.array([0.58, 0.53, 0.38]), np.array([0.62, 0.62, 0.68])
+SHADE = np.array([0.56, 0.64, 0.77], np.float32)  # what a cast shadow leaves of the ground's colour
 MARGIN = 14  # room for soft shadows and for the wall round a solid
 
 
@@ -23,14 +25,13 @@ class Sprite:
     footprint: Array
     anchor: Array
 
-
-def _on_screen(positions: Array) -> Array:
-    return np.stack([positions @ RIGHT, positions @ DOWN], axis=-1)
+    def image(self) -> Image.Image:
+        return picture(np.dstack([self.colour, self.alpha]))
 
 
 def _on_ground(positions: Array) -> Array:
     """Where on screen the shadow of each point falls."""
-    return _on_screen(positions - positions[:, 2:] * (SUN / SUN[2]))
+    return np.asarray((positions - positions[:, 2:] * (SUN / SUN[2])) @ SCREEN)
 
 
 def _highest(pixels: Array, values: Array, size: Array) -> Array:
@@ -51,19 +52,15 @@ def _lit(points: Array, skyline: Array, anchor: Array) -> Array:
     sun = fade(normals @ SUN, -0.15, 0.9) * (0.15 + 0.85 * np.mean(taps, axis=0))
     sky = 0.85 + 0.22 * normals @ EYE
     light = sun[:, None] * SUNLIGHT + sky[:, None] * SKYLIGHT
-    return np.where(normals.any(axis=1, keepdims=True), colours * light, colours)
+    return np.asarray(colours * np.where(normals.any(axis=1, keepdims=True), light, 1))
 
 
-def _halve(layer: Array) -> Array:
-    return np.asarray(layer[::2, ::2] + layer[1::2, ::2] + layer[::2, 1::2] + layer[1::2, 1::2]) / 4
-
-
-def shoot(model: Model, outline: float = 0.3) -> Sprite:
-    """Render at twice the size and scale down. Whatever lies below the ground is cut off."""
+def shoot(model: Model, outline: float = 0.3, shade: float = 1) -> Sprite:
+    """Render what is above ground, supersampled. Things that crowd need less `shade`, as shadows add up."""
     points = np.concatenate(model.parts)
     points = points[points[:, 0, 2] >= 0]
     positions = points[:, 0].astype(float)
-    seen, cast = _on_screen(positions), _on_ground(positions)
+    seen, cast = positions @ SCREEN, _on_ground(positions)
     anchor = MARGIN - np.minimum(seen.min(axis=0), cast.min(axis=0)).astype(int)
     size = anchor + MARGIN + np.maximum(seen.max(axis=0), cast.max(axis=0)).astype(int)
     skyline = _highest(cast + anchor, positions[:, 2], size)
@@ -76,10 +73,11 @@ def shoot(model: Model, outline: float = 0.3) -> Sprite:
     depth, index = np.divmod(nearest.clip(0), 2**24)
     colour = np.zeros((*solid.shape, 3), np.float32)
     colour[solid] = _lit(points[index[solid].astype(int)], skyline, anchor)
+    # Darken hollows and the silhouette, which lifts a shape off the ground.
     sunk = (blur(depth, 6) / (blur(solid, 6) + 1e-6) - depth) / 16
     rim = fade(blur(solid, 1.6), 0.95, 0.6)
-    colour *= ((1 - 0.3 * fade(sunk, 0.5, 9)) * (1 - outline * rim))[..., None]
+    colour *= ((1 - 0.24 * fade(sunk, 0.5, 9)) * (1 - outline * rim))[..., None]
 
-    alpha = _halve(solid.astype(np.float32))
+    colour, alpha = (x.reshape(size[1], 2, size[0], 2, -1).mean((1, 3), np.float32) for x in (colour, solid))
     shadow = np.maximum(blur(skyline > 0, 2), (blur(footprint, 4) * 1.3).clip(0, 1))
-    return Sprite(_halve(colour) / np.maximum(alpha, 1e-6)[..., None], alpha, shadow, footprint, anchor)
+    return Sprite(colour / np.maximum(alpha, 1e-6), alpha[..., 0], shadow * shade, footprint, anchor)

@@ -45,9 +45,8 @@ def grow(mask: Array, pixels: int) -> Array:
 
 
 def resize(field: Array, width: int, height: int) -> Array:
-    return np.array(
-        Image.fromarray(field.astype(np.float32)).resize((width, height), Image.Resampling.BICUBIC)
-    )
+    image = Image.fromarray(field.astype(np.float32))
+    return np.array(image.resize((width, height), Image.Resampling.BICUBIC))
 
 
 def picture(colours: Array) -> Image.Image:
@@ -77,6 +76,12 @@ class Fields:
             columns, rows = (int(n * 2**octave / size) + 2 for n in (self.width / stretch, self.height))
             field = resize(field, columns, rows) + self.rng.normal(0, 0.5**octave, (rows, columns))
         return resize(field, self.width, self.height)
+
+    def boxes(self, *boxes: Box) -> Array:
+        mask = np.zeros((self.height, self.width), bool)
+        for x, y, width, height in boxes:
+            mask[y : y + height, x : x + width] = True
+        return mask
 
     def to_curves(self, curves: Iterable[Sequence[Point]]) -> Array:
         """Distance to the nearest of some splines."""

@@ -63,7 +63,7 @@ def tiles(colour: int) -> Texture:
 def thatch(u: Array, v: Array) -> Array:
     layer = (v / 24 + 0.13 * drift(u / 3, v / 40)) % 1
     light = 0.74 + 0.32 * layer**0.5 + 0.14 * drift(u / 1.4, v / 13)
-    return _tinted(0xCBA258, light, drift(u / 25, v / 25) * 1.5)
+    return _tinted(0xC4A060, light, drift(u / 25, v / 25) * 1.5)
 
 
 def stripes(colour: int, width: float) -> Texture:
@@ -88,6 +88,6 @@ def cobbles(colour: int, size: float) -> Texture:
 
 STONE = masonry(0xADA596, 17, 10)
 MARBLE = mottled(0xD9D6CA)
-TIMBER = mottled(0x5C3D28, 3, 12, 0.15)
+TIMBER = mottled(0x68462E, 3, 12, 0.15)
 PLANKS = masonry(0x9C7044, 7, 90, 0.9)
 IRON, GOLD = 0x3C3D48, 0xEDBB48

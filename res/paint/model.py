@@ -11,6 +11,7 @@ from .materials import Paint, apply
 SQUASH, RISE = 0.68, 0.73  # screen pixels for a step south, and for a step up
 RIGHT, DOWN, EYE = np.array([(1, 0, 0), (0, SQUASH, -RISE), (0, RISE, SQUASH)])
 SPACING = 0.33  # close enough that no supersampled pixel falls between points
+ORIGIN = (0, 0, 0)
 
 Vector = Sequence[float] | Array
 
@@ -25,11 +26,10 @@ class Model:
         rows = np.concatenate(np.broadcast_arrays(positions, normals, colours), axis=-1, dtype=np.float32)
         self.parts.append(rows.reshape(-1, 3, 3))
 
-    def add(self, other: "Model", at: Vector = (0, 0, 0), turn: float = 0) -> "Model":
+    def add(self, other: "Model", at: Vector = ORIGIN, turn: float = 0) -> "Model":
         """Copy another model in, turned clockwise by some degrees."""
-        cos, sin = np.cos(np.radians(turn)), np.sin(np.radians(turn))
         part = np.concatenate(other.parts)
-        part[:, :2, :2] = (part[:, :2, :2].reshape(-1, 2) @ [[cos, sin], [-sin, cos]]).reshape(-1, 2, 2)
+        part[:, :2, :2].view(np.complex64)[:] *= np.complex64(1j ** (turn / 90))
         part[:, 0] += at
         self.parts.append(part)
         return self
@@ -42,8 +42,12 @@ class Model:
         self.points(positions, normals, apply(paint, s * size[0], t * size[1]))
 
     def sheet(self, corner: Vector, across: Vector, down: Vector, paint: Paint) -> None:
-        size = np.linalg.norm([across, down], axis=1)
+        size = np.linalg.norm(np.array([across, down]), axis=1)
         self.surface(lambda s, t: corner + s * across + t * down, size, paint)
+
+    def triangle(self, apex: Array, left: Array, right: Array, paint: Paint) -> None:
+        size = np.linalg.norm(np.array([right - left, left - apex]), axis=1) * 1.3
+        self.surface(lambda s, t: apex + t * (left - apex + s * (right - left)), size, paint)
 
     def box(self, base: Vector, size: Vector, paint: Paint) -> None:
         """A block standing on the centre of its base."""

@@ -5,13 +5,13 @@ from numpy.random import Generator
 
 from .fields import Array, fade, ramp, rgb, unit
 from .materials import drift, mottled
-from .model import DOWN, RIGHT, SPACING, Model, Vector, globe, ring
+from .model import DOWN, ORIGIN, RIGHT, SPACING, Model, Vector, globe, ring
 
 Shades = tuple[int, int]
 
 OAK, LIME, PINE = (0x2A5E38, 0x7FAE44), (0x46762F, 0xB0C653), (0x1C4A40, 0x4F8F58)
 AMBER, BLOSSOM = (0xA24F26, 0xF0B040), (0xC06C8C, 0xFFD3DC)
-GRASS, REED, WHEAT = (0x437634, 0xA9C65E), (0x356238, 0x93AE55), (0xA88434, 0xF7DA7C)
+GRASS, REED, WHEAT = (0x3C7038, 0x98BA56), (0x356238, 0x93AE55), (0xA88434, 0xF7DA7C)
 BARK = mottled(0x6A4C34, 2, 14, 0.25)
 
 
@@ -28,20 +28,20 @@ def _leaves(model: Model, rng: Generator, centres: Array, normals: Array, shades
 def crown(rng: Generator, radius: float, shades: Shades) -> Model:
     """A ball of leafy clumps. On the ground it is a bush."""
     model = Model()
-    model.ball((0, 0, 0), radius * 0.68, shades[0])
-    count = int(radius * 0.6)
+    model.ball(ORIGIN, radius * 0.68, shades[0])
+    count = int(radius * 0.5)
     steps = np.arange(count)[:, None]  # golden-angle turns spread the clumps evenly
     for way in globe(steps * 0.382 + rng.random(), np.arccos(1 - 1.45 * (steps + 0.5) / count) / np.pi):
         size = (3 + radius * 0.25) * rng.uniform(0.8, 1.25)
         outward = unit(rng.normal(size=(int(size**2 * 0.75), 3)))
-        centres = way * radius * rng.uniform(0.6, 0.85) + outward * size * (1, 1, 0.8)
-        _leaves(model, rng, centres, unit(outward + way * 0.8), shades)
+        centres = way * radius * rng.uniform(0.62, 0.92) + outward * size * (1, 1, 0.8)
+        _leaves(model, rng, centres, unit(outward + way * 0.6), shades)
     return model
 
 
 def tree(rng: Generator, radius: float, shades: Shades) -> Model:
     model, height = Model(), radius * 1.15 + 34
-    model.lathe((0, 0, 0), [(5, height), (6, 16), (7.5, 6), (12, 0)], BARK)
+    model.lathe(ORIGIN, [(5, height), (6, 16), (7.5, 6), (12, 0)], BARK)
     for side in -1, 1:
         model.rod((0, 0, 24), (side * radius * 0.5, 4, height), 4, BARK, taper=0.5)
     return model.add(crown(rng, radius, shades), (0, 0, height))
@@ -49,13 +49,20 @@ def tree(rng: Generator, radius: float, shades: Shades) -> Model:
 
 def pine(rng: Generator, height: float) -> Model:
     model = Model()
-    model.rod((0, 0, 0), (0, 0, height * 0.8), 7, BARK, taper=0.2)
+    model.rod(ORIGIN, (0, 0, height * 0.8), 7, BARK, taper=0.2)
     for level in np.linspace(0, 1, 6):
         radius, top = height * (0.29 - 0.22 * level), height * (0.42 + 0.58 * level)
         turns, reach = rng.random((2, int(radius**2 * 0.6) + 20, 1))
         reach = reach**0.5 * (1 + 0.14 * np.sin(turns * 18 * np.pi + level * 20))
         centres = ring(turns) * reach * radius + (top - reach * (radius * 0.7 + 12)) * (0, 0, 1)
         _leaves(model, rng, centres, unit(ring(turns) + reach**2 * (0, 0, 1.1)), PINE)
+    return model
+
+
+def lily(rng: Generator, flowering: bool) -> Model:
+    model = Model()
+    model.ball((0, 0, 1), np.array([7, 7, 0.5]) * rng.uniform(0.7, 1.3), mottled(0x6CAC54))
+    model.ball((2, 0, 2), (3.4, 3.4, 3) if flowering else 0.6, 0xFFD0E0)
     return model
 
 

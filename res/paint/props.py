@@ -3,14 +3,12 @@
 import numpy as np
 
 from .materials import GOLD, IRON, MARBLE, PLANKS, STONE, TIMBER, Paint, masonry, mottled
-from .model import Model, Vector, spokes
-
-ORIGIN = (0, 0, 0)
+from .model import ORIGIN, Model, Vector, spokes
 
 
-def statue(paint: Paint) -> Model:
+def statue() -> Model:
     """A winged guardian, resting on a sword."""
-    model = Model()
+    model, paint = Model(), mottled(0x72B4A2, 5, 9, 0.14)
     for z, side, height in (0, 46, 8), (8, 35, 24), (32, 42, 5):
         model.box((0, 0, z), (side, side, height), STONE if z < 32 else MARBLE)
     model.lathe((0, 0, 37), [(0, 60), (10, 55), (7, 38), (10, 20), (14, 0)], paint)
@@ -85,9 +83,7 @@ def stores() -> Model:
 def fire(height: int) -> Model:
     """Flames in an iron bowl on a stem."""
     model = Model()
-    model.lathe(
-        (0, 0, height), [(0, 4), (11, 6), (13, 7), (8, 0), (2, -3), (2, 4 - height), (9, -height)], IRON
-    )
+    model.lathe((0, 0, height), [(0, 4), (13, 7), (8, 0), (2, -3), (2, 4 - height), (9, -height)], IRON)
     for way in spokes(5):
         model.glow(way * 5 + (0, 0, height + 12), (3.5, 3.5, 10 + way[0] * 3), 0xF2762B)
     model.glow((0, 4, height + 18), (5, 5, 16), 0xFFB23E)
@@ -118,15 +114,21 @@ def tomb() -> Model:
 
 
 def shelves() -> Model:
-    model, rng = Model(), np.random.default_rng(0)
+    model, rng, bindings = Model(), np.random.default_rng(0), (0xA84038, 0x40709C, 0x58884C, GOLD)
     for x in -41, 41:
         model.box((x, 0, 0), (4, 16, 78), TIMBER)
     for z in 0, 25, 50, 75:
         model.box((0, 0, z), (84, 16, 3), PLANKS)
     for x, z in np.mgrid[-36:37:6, 3:54:25].reshape(2, -1).T:
-        model.box(
-            (x, 2, z), (5, 10, rng.uniform(12, 20)), int(rng.choice([0xA84038, 0x40709C, 0x58884C, GOLD]))
-        )
+        model.box((x, 2, z), (5, 10, rng.uniform(12, 20)), bindings[rng.integers(4)])
+    return model
+
+
+def banner() -> Model:
+    model = Model()
+    model.sheet((-14, 0, 80), (28, 0, 0), (0, 0, -54), mottled(0xA82C38, 4, 60, 0.25))
+    model.rod((-18, 1, 80), (18, 1, 80), 2, GOLD)
+    model.ball((0, 0, 54), (6, 1, 11), GOLD)
     return model
 
 

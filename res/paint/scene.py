@@ -2,17 +2,18 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from .camera import SHADE, Sprite
-from .fields import Array, Fields, Point, grow, picture, rgb
+from .fields import Array, Box, Fields, Point, grow, picture, rgb
 from .materials import Paint, apply
 
 CLEARANCE = 8  # between the player's feet and anything solid
-EAVES = 40  # how far behind a roof one can walk
+EAVES = 42  # how far behind a roof one can walk
 
 
 class Scene(Fields):
@@ -22,7 +23,7 @@ class Scene(Fields):
         self.wall, self.sight, self.taken = np.zeros((3, self.height, self.width), bool)
         self._toml = [f'name = "{name}"', f"spawn = {list(spawn)}"]
         self._items: dict[str, Image.Image] = {}
-        self._queue: list[tuple[Point, Sprite, float]] = []
+        self._queue: list[tuple[Point, Sprite, bool]] = []
 
     def brush(self, paint: Paint | Array, opacity: Array) -> None:
         """Lay a colour, a texture or a whole picture over the ground."""
@@ -33,6 +34,11 @@ class Scene(Fields):
 
     def darken(self, amount: Array) -> None:
         self.ground *= 1 + (SHADE - 1) * amount[..., None]
+
+    def clear(self, *ways: Box) -> None:
+        """Open a way for feet and eyes through whatever was placed there."""
+        way = self.boxes(*ways)
+        self.wall[way] = self.sight[way] = False
 
     def record(self, table: str, **values: object) -> None:
         lines = (f"{key} = {json.dumps(value, default=int)}" for key, value in values.items())
@@ -47,41 +53,43 @@ class Scene(Fields):
     def scatter(self, density: Array, spacing: int) -> list[Point]:
         """Points of a jittered grid, each kept with the chance that `density` gives there."""
         grid = np.mgrid[0 : self.width : spacing, 0 : self.height : spacing].reshape(2, -1).T
-        grid = (grid + self.rng.integers(0, spacing * 0.8, grid.shape)).clip(
-            0, (self.width - 1, self.height - 1)
-        )
+        grid += self.rng.integers(0, spacing * 4 // 5, grid.shape)
+        grid = grid.clip(0, (self.width - 1, self.height - 1))
         return [(x, y) for x, y in grid[self.rng.random(len(grid)) < density[grid[:, 1], grid[:, 0]]]]
 
     def paint(self, sprite: Sprite, *places: Point, solid: bool = True, opaque: bool = False) -> None:
         """Paint a thing into the ground. Nobody can be behind it, so all of a solid one is a wall."""
-        body = sprite.alpha > 0.5
-        for at in places:
-            self._queue.append((at, sprite, 1))
+        self._queue += [(at, sprite, True) for at in places]
         if solid:
-            self._block(sprite, places, body, opaque)
+            self._block(sprite, places, sprite.alpha > 0.5, opaque)
 
     def stand(self, name: str, sprite: Sprite, *places: Point, house: bool = False) -> None:
         """Place an occluder, and paint only its shadow and its footprint."""
-        image = picture(np.dstack([sprite.colour, sprite.alpha]))
+        image = sprite.image()
         box = image.getbbox() or (0, 0, 0, 0)
         self._items[name] = image.crop(box)
         body = sprite.alpha > 0.5
-        below_eaves = body & np.roll(body, EAVES + CLEARANCE, axis=0)
-        self._block(sprite, places, sprite.footprint | (below_eaves & house), house)
+        widths = body.sum(axis=1)  # the ridge is the first wide row: a chimney does not count
+        body[: np.argmax(widths > widths.max() / 3) + EAVES + CLEARANCE] = False
+        self._block(sprite, places, body if house else sprite.footprint, house)
         for at in places:
-            self._queue.append((at, sprite, 0))
+            self._queue.append((at, sprite, False))
             self.record("occluder", item=name, at=list(at - sprite.anchor + box[:2]), foot=at[1])
+
+    def strew(self, kinds: Sequence[Sprite], places: list[Point], solid: bool = False) -> None:
+        for index, kind in enumerate(kinds):
+            self.paint(kind, *places[index :: len(kinds)], solid=solid)
 
     def flush(self) -> None:
         """Paint what has been placed so far, from back to front."""
-        for at, sprite, opacity in sorted(self._queue, key=lambda entry: entry[0][1]):
+        for at, sprite, painted in sorted(self._queue, key=lambda entry: entry[0][1]):
             there, here = self._overlap(sprite, at)
             ground = self.ground[there]
             ground *= 1 + (SHADE - 1) * sprite.shadow[here][..., None]
-            if opacity:
+            if painted:
                 ground += (sprite.colour[here] - ground) * sprite.alpha[here][..., None]
             else:
-                ground[sprite.footprint[here] & (sprite.alpha[here] == 1)] = rgb(0x4A443C)
+                ground[sprite.footprint[here] & (sprite.alpha[here] == 1) & self.wall[there]] = rgb(0x5A5246)
         self._queue.clear()
 
     def save(self, folder: Path) -> None:
