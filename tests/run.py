@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 GL = "libgl1 libegl1 libegl-mesa0 libgl1-mesa-dri libxrender1 libfontconfig1 fonts-dejavu-core"
-TOOLS = "xvfb xdotool x11-xserver-utils git"
+TOOLS = "xvfb xdotool x11-xserver-utils git curl openssl nginx-light"
 
 
 def is_installed(package):
@@ -21,7 +21,7 @@ def is_installed(package):
 def install_system_packages():
     missing = [package for package in f"{GL} {TOOLS}".split() if not is_installed(package)]
     if missing:
-        print("Installing what the drawing and window tests need, with apt-get:", *missing, flush=True)
+        print("Installing what the tests need, with apt-get:", *missing, flush=True)
         apt = ["sudo"] * (os.geteuid() != 0) + ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
         subprocess.run([*apt, "update"])
         subprocess.run([*apt, "install", "-y", "--no-install-recommends", *missing], check=True)

@@ -3,7 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fogwalk_server.errors import BuildError, Damaged, FogwalkError, InvalidValue, NotFound, Unavailable
+from fogwalk_server.errors import (
+    BuildError,
+    Damaged,
+    FogwalkError,
+    InvalidValue,
+    NotFound,
+    Refused,
+    Unavailable,
+)
 
 if TYPE_CHECKING:
     from fogwalk_server.builder import build
@@ -11,6 +19,8 @@ if TYPE_CHECKING:
 
     from .drawing.occluders import Actor
     from .drawing.view import MapView
+    from .streaming.settings import Streaming
+    from .streaming.streamer import Streamer
     from .world import Walker
 
 __all__ = [
@@ -22,6 +32,9 @@ __all__ = [
     "MapView",
     "NotFound",
     "Rect",
+    "Refused",
+    "Streamer",
+    "Streaming",
     "Unavailable",
     "Walker",
     "build",
@@ -32,6 +45,8 @@ _HOMES = {
     "Actor": ".drawing.occluders",
     "MapView": ".drawing.view",
     "Rect": "fogwalk_server.format.geometry",
+    "Streamer": ".streaming.streamer",
+    "Streaming": ".streaming.settings",
     "Walker": ".world",
     "build": "fogwalk_server.builder",
 }

@@ -13,7 +13,7 @@ from .fields import Array, Box, Fields, Point, grow, picture, rgb
 from .materials import Paint, apply
 
 CLEARANCE = 8  # between the player's feet and anything solid
-EAVES = 42  # how far behind a roof one can walk
+EAVES = 30  # how far behind a roof one can walk
 
 
 class Scene(Fields):
@@ -71,6 +71,7 @@ class Scene(Fields):
         body = sprite.alpha > 0.5
         widths = body.sum(axis=1)  # the ridge is the first wide row: a chimney does not count
         body[: np.argmax(widths > widths.max() / 3) + EAVES + CLEARANCE] = False
+        body = np.outer(body.any(axis=1), body.any(axis=0))  # a nook beside a porch would stay black
         self._block(sprite, places, body if house else sprite.footprint, house)
         for at in places:
             self._queue.append((at, sprite, False))

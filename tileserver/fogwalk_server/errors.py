@@ -17,9 +17,19 @@ class Damaged(FogwalkError):
     """A published file is not what its manifest, or the format, says that it is."""
 
 
-class NotFound(FogwalkError):
+class Refused(FogwalkError):
+    """The server answers, but will not give the file. Asking again soon is pointless."""
+
+
+class NotFound(Refused):
     """The server has no such map or file."""
 
 
 class Unavailable(FogwalkError):
     """The server cannot be reached, or fails to answer. Asking again later may work."""
+
+    def __init__(self, message: str, retry_after: float = 0, *, overloaded: bool = False) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        """The seconds for which the server asked to be spared this request or, if `overloaded`, any."""
+        self.overloaded = overloaded

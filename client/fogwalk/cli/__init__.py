@@ -1,5 +1,6 @@
 """The `fogwalk` command. Each subcommand imports what it needs when it runs, so that --help is instant."""
 
+import signal
 from typing import Any
 
 import click
@@ -8,11 +9,12 @@ from fogwalk_server.errors import FogwalkError
 
 from .build import build
 from .play import play
-from .serve import serve
+from .serve import proxy, serve
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # To clean up as after Ctrl-C.
         try:
             return super().invoke(ctx)
         except (FogwalkError, OSError) as error:
@@ -20,7 +22,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[play, build, serve], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[play, build, serve, proxy],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fogwalk")
 def main() -> None:

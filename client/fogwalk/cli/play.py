@@ -1,7 +1,7 @@
 """fogwalk play"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +14,7 @@ from fogwalk_server.errors import FogwalkError
 
 from ..styles import FogStyle, OccluderMode
 from .build import build_with_progress
+from .net import link_option
 
 PACKAGE = Path(__file__).parents[1]
 DEMO_HOMES = (PACKAGE / "demo", PACKAGE.parents[1] / "res")  # in a wheel, and in a checkout
@@ -27,6 +28,12 @@ def _size(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def _header(text: str) -> tuple[str, str]:
+    if not (found := re.fullmatch(r"([\w-]+):\s*(.*)", text)):
+        raise ValueError("a header looks like 'Authorization: Bearer TOKEN'")
+    return found[1], found[2]
+
+
 @click.command(context_settings={"show_default": True})
 @click.argument("source", required=False)
 @click.option("--map", "map_id", metavar="ID", help="The map to open.  [default: the first]")
@@ -37,8 +44,17 @@ def _size(text: str) -> tuple[int, int]:
     "--radius", type=click.IntRange(0, 8), default=1, help="Chunks to prefetch on each side of the player."
 )
 @click.option(
-    "--cache-dir", type=Path, metavar="DIR", help="For files that can be made again.  [default: the user's]"
+    "--cache-dir", type=Path, metavar="DIR", help="Where to keep downloaded files.  [default: the user's]"
 )
+@click.option(
+    "--header",
+    "headers",
+    type=_header,
+    multiple=True,
+    metavar="'NAME: VALUE'",
+    help="Send a header to the server.",
+)
+@link_option
 @click.option(
     "--no-hud", "hud", flag_value=False, default=True, show_default=False, help="Hide the minimap and help."
 )
@@ -51,16 +67,39 @@ def _size(text: str) -> tuple[int, int]:
 )
 @click.option("--trace", type=Path, metavar="FILE", help="Write a line of JSON for each frame.")
 @click.option("--screenshot", type=Path, metavar="FILE", help="Save the last frame as a PNG.")
-def play(source: str | None, cache_dir: Path | None, route: Path | None, **choices: Any) -> None:
+def play(
+    source: str | None,
+    net: str | None,
+    radius: int,
+    cache_dir: Path | None,
+    headers: Sequence[tuple[str, str]],
+    route: Path | None,
+    **choices: Any,
+) -> None:
     """Walk a map.
 
     SOURCE is a server's URL, a res folder, a source folder or a picture. Without one, walk the demo.
     """
+    from fogwalk_server.child import ChildServer
+    from fogwalk_server.format.urls import server_url
+
+    from ..route import Route
+    from ..streaming.settings import Streaming
     from ..viewer.options import Options
-    from ..viewer.route import Route
     from ..viewer.window import open_window
 
-    options = Options(route=Route.read(route) if route else None, **choices)
+    is_remote = source is not None and "://" in source
+    home = source or next(filter(Path.is_dir, DEMO_HOMES))
+    streaming = Streaming(
+        radius=radius,
+        headers=dict(headers),
+        cache_dir=cache_dir
+        or (user_cache_path("fogwalk") if is_remote else None),  # Local maps are on disk already.
+        home=str(server_url(str(home)).with_user(None)).rstrip("/")
+        if is_remote
+        else str(Path(home).resolve()),
+    )
+    options = Options(route=Route.read(route) if route else None, streaming=streaming, **choices)
     if options.route and options.tour:
         raise click.UsageError("give --route or --tour, not both")
     if options.screenshot and not options.screenshot.parent.is_dir():
@@ -68,31 +107,27 @@ def play(source: str | None, cache_dir: Path | None, route: Path | None, **choic
             f"cannot save {options.screenshot}: there is no folder {options.screenshot.parent}"
         )
 
-    with (
-        _served(source, options.map_id, cache_dir or user_cache_path("fogwalk")) as url,
-        closing(open_window(options.size, headless=options.headless)) as window,
-    ):
+    with ExitStack() as stack:
+        served = str(home) if is_remote else stack.enter_context(_published(Path(home), options.map_id))
+        server = (
+            stack.enter_context(closing(ChildServer(served, net or "off"))) if net or not is_remote else None
+        )
+        window = stack.enter_context(closing(open_window(options.size, headless=options.headless)))
         from ..viewer.app import run  # It imports GL, which has to wait for the window's options.
 
-        run(window, url, options)
+        run(window, server.url if server else str(served), server, options)
 
 
 @contextmanager
-def _served(source: str | None, map_id: str | None, cache: Path) -> Iterator[str]:
-    """The URL to play. Anything local gets a server of its own, and art is built first."""
-    from fogwalk_server.server.child import child_server
-
-    if source and "://" in source:
+def _published(source: Path, map_id: str | None) -> Iterator[Path]:
+    """The source if it is a res folder, and otherwise a temporary one built from it."""
+    if not source.exists():
+        raise FogwalkError(
+            f"{source} does not exist; name a picture, a folder, or a URL that starts with http://"
+        )
+    if (source / "map").is_dir():
         yield source
         return
-    res = Path(source) if source else next(filter(Path.is_dir, DEMO_HOMES))
-    if not res.exists():
-        raise FogwalkError(
-            f"{res} does not exist; name a picture, a folder, or a URL that starts with http://"
-        )
-    with ExitStack() as stack:
-        if not (res / "map").is_dir():
-            cache.mkdir(parents=True, exist_ok=True)
-            art, res = res, Path(stack.enter_context(TemporaryDirectory(prefix="build-", dir=cache)))
-            build_with_progress(art, res, map_id)
-        yield stack.enter_context(child_server(res))
+    with TemporaryDirectory(prefix="fogwalk-") as res:
+        build_with_progress(source, Path(res), map_id)
+        yield Path(res)

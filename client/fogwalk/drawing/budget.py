@@ -8,11 +8,11 @@ UPLOAD_BYTES = 1_250_000  # per frame: two usual chunks, or about a third of a m
 class Budget:
     """What one frame may upload. The first picture always fits, or a large one would never show."""
 
-    def __init__(self) -> None:
-        self._spent = 0
+    def __init__(self, limit: float = UPLOAD_BYTES) -> None:
+        self._limit, self._spent = limit, 0
 
     def spend(self, pixels: Pixels) -> bool:
-        if self._spent and self._spent + pixels.nbytes > UPLOAD_BYTES:
+        if self._spent and self._spent + pixels.nbytes > self._limit:
             return False
         self._spent += pixels.nbytes
         return True

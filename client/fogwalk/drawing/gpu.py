@@ -27,8 +27,10 @@ class Texture:
 
     def __init__(self, size: Size, channels: int = 4, *, repeat: bool = False) -> None:
         self.size = size
+        self.nbytes = size[0] * size[1] * (8 if channels == 2 else channels)
         self._id = gl.GLuint()
-        self._smooth: bool | None = None
+        self._filter = 0
+        self._has_mipmaps = False
         internal, self._format, self._type = _FORMATS[channels]
         gl.glGenTextures(1, self._id)
         self.bind(smooth=False)
@@ -51,12 +53,17 @@ class Texture:
             gl.GL_TEXTURE_2D, 0, x, y, width, height, self._format, self._type, values.ctypes.data
         )
 
-    def bind(self, *, smooth: bool) -> None:
+    def bind(self, *, smooth: bool, shrunk: bool = False) -> None:
+        """`shrunk` uses mipmaps, and so is only for a texture that is written once."""
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._id)
-        if smooth != self._smooth:
-            self._smooth = smooth
-            for which in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
-                gl.glTexParameteri(gl.GL_TEXTURE_2D, which, gl.GL_LINEAR if smooth else gl.GL_NEAREST)
+        if shrunk and not self._has_mipmaps:
+            gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
+            self._has_mipmaps = True
+        enlarging = gl.GL_LINEAR if smooth else gl.GL_NEAREST
+        if (shrinking := gl.GL_LINEAR_MIPMAP_NEAREST if shrunk else enlarging) != self._filter:
+            self._filter = shrinking
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, shrinking)
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MAG_FILTER, enlarging)
 
     def delete(self) -> None:
         gl.glDeleteTextures(1, self._id)
@@ -135,7 +142,11 @@ class Painter:
 
 
 def clear() -> None:
-    gl.glClearBufferfv(gl.GL_COLOR, 0, (gl.GLfloat * 4)(0, 0, 0, 1))
+    hosts_colour = (gl.GLfloat * 4)()
+    gl.glGetFloatv(gl.GL_COLOR_CLEAR_VALUE, hosts_colour)
+    gl.glClearColor(0, 0, 0, 1)
+    gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+    gl.glClearColor(*hosts_colour)
 
 
 def read_pixels(size: Size) -> Pixels:

@@ -1,119 +1,113 @@
-"""The painted ground: chunks, with the stretched minimap wherever one has yet to fade in.
-
-Chunks lie side by side in one canvas a little larger than the view, wrapping round at its edges.
-One rectangle then draws them all, and filtering runs across their borders, so there can be no seams.
-"""
-
-import math
-from dataclasses import dataclass
+"""The painted ground. Where a chunk has yet to fade in, another level or the stretched minimap stands in."""
 
 import numpy as np
 
-from fogwalk_server.format.geometry import Cell, Rect, Tiling
-from fogwalk_server.format.pictures import Pixels
+from fogwalk_server.format.geometry import Rect
+from fogwalk_server.format.pyramid import Chunk
 
-from ..streaming.visit import Visit
+from ..streaming.edition import Edition
 from ..world import Camera
 from . import shaders
 from .budget import Budget
+from .canvas import Canvas, Slot
 from .gpu import Painter, Texture, clear
 
 FADE_SECONDS = 0.2
-MARGIN = 64  # px round the view in which chunks are uploaded before they show
-BLEED = 0.49  # px: filtering reaches half a texel into whatever the next slot holds
-
-
-@dataclass
-class _Slot:
-    chunk: Cell
-    opacity: float
+MARGIN = 64  # texels round the view in which chunks are uploaded before they show
+BLEED = 0.49  # texels that filtering reaches into the next slot, whatever that holds
 
 
 class Ground:
-    def __init__(self, painter: Painter, visit: Visit, chunks: Tiling) -> None:
-        self._painter, self._visit, self._chunks = painter, visit, chunks
+    def __init__(self, painter: Painter, edition: Edition) -> None:
+        self._painter, self._edition, self._pyramid = painter, edition, edition.pyramid
         self._mini = Texture.of(np.array([[(0, 0, 0, 255)]], np.uint8))
         self._has_mini = False
-        self._canvas = Texture(chunks.tile, repeat=True)
-        self._shape = (1, 1)
-        self._slots: dict[Cell, _Slot] = {}
+        self._canvases: dict[int, Canvas] = {}
+        self._level: int | None = None
 
-    def opacity(self, chunk: Cell) -> float | None:
-        """How far a chunk has faded in, or None if it is not on the canvas."""
-        slot = self._slots.get(self._place(chunk))
-        return slot.opacity if slot and slot.chunk == chunk else None
+    @property
+    def nbytes(self) -> int:
+        return self._mini.nbytes + sum(canvas.texture.nbytes for canvas in self._canvases.values())
 
-    def update(self, camera: Camera, dt: float, budget: Budget) -> None:
-        if not self._has_mini and (mini := self._visit.mini) is not None and budget.spend(mini):
+    def blurred(self, camera: Camera) -> list[Chunk]:
+        """The chunks in view that are not drawn in full."""
+        shown = self._pyramid.shown(camera.view, camera.scale)
+        return [chunk for chunk in shown if self._canvases[chunk.level].opacity(chunk) != 1]
+
+    def update(self, camera: Camera, dt: float, budget: Budget, room: int) -> None:
+        """Upload what has arrived. Other levels are kept while they fit in `room` bytes, or are on screen."""
+        edition, pyramid, first_frame = self._edition, self._pyramid, self._level is None
+        if not self._has_mini and (mini := edition.get(edition.mini)) is not None:
             self._mini.delete()
             self._mini, self._has_mini = Texture.of(mini), True
-        for slot in self._slots.values():
-            slot.opacity = min(slot.opacity + dt / FADE_SECONDS, 1)
+        for canvas in self._canvases.values():
+            for slot in canvas.slots.values():
+                slot.opacity = min(slot.opacity + dt / FADE_SECONDS, 1)
 
-        near = camera.view.grown(MARGIN)
-        self._fit(near)
-        absent = [chunk for chunk in self._chunks.under(near).cells() if self.opacity(chunk) is None]
-        for chunk in sorted(absent, key=lambda chunk: self._chunks.rect(chunk).distance(near.centre)):
-            if (pixels := self._visit.chunk(chunk)) is not None and budget.spend(pixels):
-                self._upload(_Slot(chunk, 0 if self._chunks.rect(chunk).overlaps(camera.view) else 1), pixels)
+        self._level = level = pyramid.level_for(camera.scale)
+        near = camera.view.grown(MARGIN * 2**level)
+        canvas = self._fitted(level, near)
+        absent = [chunk for chunk in pyramid.under(near, level) if canvas.opacity(chunk) is None]
+        for chunk in sorted(absent, key=lambda chunk: pyramid.rect(chunk).distance(near.centre)):
+            if (pixels := edition.get(edition.chunk(chunk))) is not None and budget.spend(pixels):
+                fades = pyramid.rect(chunk).overlaps(camera.view) and not first_frame
+                canvas.put(Slot(chunk, 0 if fades else 1), pixels)
+
+        while self.nbytes > room and len(self._canvases) > 1 and not self.blurred(camera):
+            self._canvases.pop(self._stand_ins()[0].level).texture.delete()
 
     def draw(self, camera: Camera) -> None:
-        bounds = self._chunks.bounds
-        area = camera.view.clipped(bounds)
-        if not bounds.grown(BLEED).holds(camera.view):
+        assert self._level is not None
+        pyramid, canvas = self._pyramid, self._canvases[self._level]
+        area, bleed = camera.view.clipped(pyramid.bounds), BLEED * 2**self._level
+        if not pyramid.bounds.grown(0.01 / camera.scale).holds(camera.view):
             clear()
-        opacities = {chunk: self.opacity(chunk) for chunk in self._chunks.under(area.grown(BLEED)).cells()}
-        if any(opacities.values()):
-            self._draw_canvas(area, smooth=camera.density != 1)
+        opacities = {chunk: canvas.opacity(chunk) for chunk in pyramid.shown(area, camera.scale)}
+        if any(opacity is not None for opacity in opacities.values()):
+            if camera.scale * 2**self._level == 1:
+                canvas.draw_exactly(area)
+            else:
+                canvas.draw(area, pyramid.bounds)
         for chunk, opacity in opacities.items():
-            if opacity is None:
-                self.draw_mini(self._chunks.rect(chunk).grown(BLEED).clipped(area))
-            elif opacity < 1:
-                self.draw_mini(self._chunks.rect(chunk).clipped(area), 1 - opacity)
+            if opacity != 1:
+                rect = pyramid.rect(chunk)
+                self._stand_in(rect.grown(bleed if opacity is None else 0).clipped(area))
+                if opacity:
+                    canvas.draw(rect.clipped(area), rect, opacity)
 
-    def draw_mini(self, area: Rect, opacity: float = 1) -> None:
-        self._painter.use(shaders.TINTED, blend=opacity < 1, tint=(opacity,) * 4)
+    def draw_mini(self, area: Rect) -> None:
+        self._painter.use(shaders.COPY, blend=False)
         self._mini.bind(smooth=True)
-        self._painter.draw(area, self._chunks.bounds)
+        self._painter.draw(area, self._pyramid.bounds)
 
     def delete(self) -> None:
         self._mini.delete()
-        self._canvas.delete()
+        for canvas in self._canvases.values():
+            canvas.texture.delete()
 
-    def _draw_canvas(self, area: Rect, *, smooth: bool) -> None:
-        width, height = self._canvas.size
-        if smooth:  # Filtering must not reach past the map's edge.
-            x, y, *_ = inner = self._chunks.bounds.grown(-0.5)
-            limits = x / width, y / height, inner.right / width, inner.bottom / height
-            self._painter.use(shaders.CLAMPED, blend=False, limits=limits)
-        else:
-            self._painter.use(shaders.COPY, blend=False)
-        self._canvas.bind(smooth=smooth)
-        self._painter.draw(area, Rect(0, 0, width, height))
+    def _stand_ins(self) -> list[Canvas]:
+        """The other levels, worst first. One that is much too fine would shimmer."""
+        level = self._level or 0
+        others = [canvas for canvas in self._canvases.values() if canvas.level != level]
+        return sorted(others, key=lambda canvas: (-abs(canvas.level - level), -canvas.level))
 
-    def _place(self, chunk: Cell) -> Cell:
-        return chunk[0] % self._shape[0], chunk[1] % self._shape[1]
+    def _stand_in(self, area: Rect) -> None:
+        self.draw_mini(area)
+        for canvas in self._stand_ins():
+            for slot in canvas.slots.values():
+                if (rect := self._pyramid.rect(slot.chunk)).overlaps(area):
+                    canvas.draw(rect.clipped(area), rect, slot.opacity)
 
-    def _upload(self, slot: _Slot, pixels: Pixels) -> None:
-        row, col = self._place(slot.chunk)
-        self._canvas.write(col * self._chunks.tile[0], row * self._chunks.tile[1], pixels)
-        self._slots[row, col] = slot
-
-    def _fit(self, near: Rect) -> None:
-        """Size the canvas so that no two chunks near the view share a slot."""
-        (width, height), (all_rows, all_cols) = self._chunks.tile, self._chunks.shape
-        rows, cols = (
-            min(math.ceil(near.height / height) + 1, all_rows),
-            min(math.ceil(near.width / width) + 1, all_cols),
-        )
-        if (rows, cols) == self._shape:
-            return
-        kept, self._slots, self._shape = self._slots.values(), {}, (rows, cols)
-        self._canvas.delete()
-        self._canvas = Texture((cols * width, rows * height), repeat=True)
-        for slot in kept:  # All at once and past the budget, or a resize would blur the view.
-            if (
-                self._chunks.rect(slot.chunk).overlaps(near)
-                and (pixels := self._visit.chunk(slot.chunk)) is not None
-            ):
-                self._upload(slot, pixels)
+    def _fitted(self, level: int, near: Rect) -> Canvas:
+        """The level's canvas, made anew if the view has outgrown it."""
+        old, shape = self._canvases.get(level), Canvas.shape_for(self._pyramid, level, near)
+        if old and old.shape[0] >= shape[0] and old.shape[1] >= shape[1]:
+            return old
+        canvas = self._canvases[level] = Canvas(self._painter, self._pyramid, level, shape)
+        if old:
+            old.texture.delete()
+            for slot in old.slots.values():  # All at once and past the budget, or the view would blur.
+                pixels = self._edition.get(self._edition.chunk(slot.chunk))
+                if pixels is not None and self._pyramid.rect(slot.chunk).overlaps(near):
+                    canvas.put(slot, pixels)
+        return canvas

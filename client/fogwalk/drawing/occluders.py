@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from fogwalk_server.format.geometry import Point, Rect, Tiling
+from fogwalk_server.format.geometry import Point, Rect
 from fogwalk_server.format.occluders import Occluder
 
-from ..streaming.visit import Visit
+from ..streaming.edition import Edition
 from ..styles import OccluderMode
 from ..world import Camera
 from . import shaders
@@ -39,24 +39,32 @@ class Actor(NamedTuple):
 
 
 class OccluderLayer:
-    def __init__(self, painter: Painter, visit: Visit) -> None:
-        self._painter, self._visit = painter, visit
-        self._textures: dict[str, Texture] = {}
+    def __init__(self, painter: Painter, edition: Edition) -> None:
+        self._painter, self._edition = painter, edition
+        self._textures: dict[str, Texture] = {}  # Least recently near the view first.
         self._opacities: dict[Occluder, float] = {}
         self._shown: list[Occluder] = []
         self._fade_share = 0.0
         self.missing: set[str] = set()
         """The items in view that cannot be drawn yet."""
 
-    def update(self, camera: Camera, dt: float, budget: Budget) -> None:
-        self._fade_share = 1 - math.exp(-FADE_RATE * dt)
-        near = self._visit.occluders.within(camera.view.grown(MARGIN)) if self._visit.occluders else []
+    @property
+    def nbytes(self) -> int:
+        return sum(texture.nbytes for texture in self._textures.values())
+
+    def update(self, camera: Camera, dt: float, budget: Budget, room: int) -> None:
+        """Upload what nears the view, and keep what has left it while that fits in `room` bytes."""
+        edition, self._fade_share = self._edition, 1 - math.exp(-FADE_RATE * dt)
+        occluders = edition.get(edition.occluders)
+        near = occluders.within(camera.view.grown(MARGIN), camera.scale) if occluders else []
         names = {occluder.item for occluder in near}
-        for name in self._textures.keys() - names:
-            self._textures.pop(name).delete()
-        for name in names - self._textures.keys():
-            if (pixels := self._visit.item(name)) is not None and budget.spend(pixels):
+        for name in names:
+            if name in self._textures:
+                self._textures[name] = self._textures.pop(name)
+            elif (pixels := edition.get(edition.item(name))) is not None and budget.spend(pixels):
                 self._textures[name] = Texture.of(pixels)
+        while self._textures and (oldest := next(iter(self._textures))) not in names and self.nbytes > room:
+            self._textures.pop(oldest).delete()
         in_view = [occluder for occluder in near if occluder.rect.overlaps(camera.view)]
         self._shown = [occluder for occluder in in_view if occluder.item in self._textures]
         self.missing = {occluder.item for occluder in in_view} - self._textures.keys()
@@ -89,11 +97,9 @@ class OccluderLayer:
         """Whether the actor is above the foot line and under opaque pixels."""
         if actor.foot >= occluder.foot or not occluder.rect.overlaps(actor.body):
             return False
-        if (pixels := self._visit.item(occluder.item)) is None:
+        if (pixels := self._edition.get(self._edition.item(occluder.item))) is None:
             return False
-        body = actor.body._replace(x=actor.body.x - occluder.rect.x, y=actor.body.y - occluder.rect.y)
-        under = Tiling((pixels.shape[1], pixels.shape[0]), (1, 1)).under(body)
-        return bool((pixels[*under, 3] >= OPAQUE).any())
+        return bool((pixels[*actor.body.pixels_in(occluder.rect), 3] >= OPAQUE).any())
 
     def _fade(self, hiding: set[Occluder]) -> None:
         for occluder in hiding | self._opacities.keys():
@@ -107,5 +113,5 @@ class OccluderLayer:
             with self._painter.painting(camera.view):
                 self._painter.use(shaders.TINTED, blend=True, tint=(opacity,) * 4)
                 for name, rect, _ in alike:
-                    self._textures[name].bind(smooth=camera.density != 1)
+                    self._textures[name].bind(smooth=camera.scale != 1, shrunk=camera.scale < 0.7)
                     self._painter.draw(rect, rect)

@@ -1,18 +1,18 @@
 """Everything on screen for one visit. It is dropped whole at a map change."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.errors import Unavailable
-from fogwalk_server.format import layout
-from fogwalk_server.format.geometry import Point, Rect
-from fogwalk_server.format.records import Door, Manifest
+from fogwalk_server.format.geometry import Point
+from fogwalk_server.format.layout import item_path
+from fogwalk_server.format.records import Door
 
 from ..fog import MAX_RADIUS, Vision
 from ..fog.light import Light
-from ..streaming.visit import Visit
+from ..streaming.edition import Edition
 from ..styles import FogStyle
 from ..world import Camera, World
 from .budget import Budget
@@ -56,38 +56,43 @@ class Rules:
 
 
 class Scene:
-    def __init__(self, painter: Painter, visit: Visit, manifest: Manifest, memory: Memory | None) -> None:
-        self._painter, self._visit, self._memory = painter, visit, memory
-        self.manifest = manifest
-        self.ground = Ground(painter, visit, manifest.chunks)
-        self.occluders = OccluderLayer(painter, visit)
+    def __init__(self, painter: Painter, edition: Edition, memory: Memory | None) -> None:
+        self._painter, self._memory = painter, memory
+        self.edition, self.manifest = edition, edition.manifest
+        self.ground = Ground(painter, edition)
+        self.occluders = OccluderLayer(painter, edition)
         self.rules: Rules | None = None
         self.fog: FogLayer | None = None
+        self._is_new = True
 
-    def update(self, camera: Camera, focus: Point, sight: float, style: FogStyle, dt: float) -> None:
-        budget = Budget()
-        self.ground.update(camera, dt, budget)
-        self.occluders.update(camera, dt, budget)
+    def update_pictures(self, camera: Camera, dt: float, gpu_budget: int) -> None:
+        # What is ready when a map opens, as beyond a portal, shows at once: there is no motion to disturb.
+        budget, self._is_new = Budget(math.inf) if self._is_new else Budget(), False
+        self.ground.update(camera, dt, budget, gpu_budget - self.occluders.nbytes)
+        self.occluders.update(camera, dt, budget, gpu_budget - self.ground.nbytes)
 
-        walk, opaque = self._visit.walk, self._visit.sight
-        if self.rules is None and walk is not None and opaque is not None:
+    def update_fog(self, focus: Point, sight: float, style: FogStyle, dt: float) -> None:
+        if self.rules is None:
+            walk, opaque = self.edition.get(self.edition.walk), self.edition.get(self.edition.sight)
+            if walk is None or opaque is None:
+                return
             self.rules = Rules(World(self.manifest, walk, opaque), self._memory)
+        self.rules.look_from(focus, sight)
         if self.fog and self.fog.style is not style:
             self.fog.delete()
             self.fog = None
-        if self.rules:
-            self.rules.look_from(focus, sight)
-            if style is not FogStyle.OFF:
-                self.fog = self.fog or FogLayer(self._painter, self.rules.light, self.manifest.cell, style)
-                self.fog.update(dt)
+        if style is not FogStyle.OFF:
+            self.fog = self.fog or FogLayer(self._painter, self.rules.light, self.manifest.cell, style)
+            self.fog.update(dt)
 
-    def is_sharp(self, view: Rect) -> bool:
-        chunks = self.manifest.chunks.under(view).cells()
-        awaited = [layout.chunk_path(chunk) for chunk in chunks if self.ground.opacity(chunk) != 1]
-        awaited += map(layout.item_path, self.occluders.missing)
-        errors = [self._visit.failing.get(path) for path in awaited]
-        hopeless = all(error and not isinstance(error, Unavailable) for error in errors)
-        return hopeless and self.rules is not None and self._visit.occluders is not None
+    def awaited(self, camera: Camera) -> list[str]:
+        """The paths of the files that the view still lacks."""
+        vital = [file.path for file in self.edition.vital if self.edition.get(file) is None]
+        return [
+            *vital,
+            *(chunk.path for chunk in self.ground.blurred(camera)),
+            *map(item_path, self.occluders.missing),
+        ]
 
     def delete(self) -> None:
         for layer in (self.ground, self.occluders, self.fog):

@@ -25,7 +25,7 @@ COPY = "void main() { colour = texture(picture, uv); }"
 
 TINTED = "void main() { colour = texture(picture, uv) * tint; }"
 
-CLAMPED = "void main() { colour = texture(picture, clamp(uv, limits.xy, limits.zw)); }"
+CLAMPED = "void main() { colour = texture(picture, clamp(uv, limits.xy, limits.zw)) * tint; }"
 
 SMOOTH_FOG = "void main() { colour = fog(texture(picture, uv).rg); }"
 

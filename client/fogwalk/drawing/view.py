@@ -1,23 +1,26 @@
 """The class that a game embeds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import TypeVar
 
 from pyglet.event import EventDispatcher
 from pyglet.window import BaseWindow
 
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Cell, Point, Rect
-from fogwalk_server.format.layout import check_map_id, chunk_path
+from fogwalk_server.errors import Damaged, InvalidValue, Refused
+from fogwalk_server.format.geometry import Point, Rect
+from fogwalk_server.format.layout import check_map_id
+from fogwalk_server.format.pyramid import Chunk
 from fogwalk_server.format.records import Manifest
 
 from ..fog import Vision
 from ..streaming.background import BackgroundLoader
+from ..streaming.forecast import Outlook
 from ..streaming.scheduler import State
-from ..streaming.window import Outlook
+from ..streaming.settings import Streaming
+from ..streaming.stats import Stats
 from ..styles import FogStyle, OccluderMode
-from ..world import Camera, World
+from ..world import Camera, Rig, World
 from .gpu import Painter, clear
 from .occluders import Actor
 from .scene import Memory, Scene
@@ -36,8 +39,8 @@ class MapView(EventDispatcher):
     - `on_error(error, vital)`: a file keeps failing. The view goes on asking for it. `vital` says
       that the map cannot be played without it.
 
-    `sight` is how far the player sees, in px. `radius` is how many chunks to prefetch on each side of
-    the player, and `max_requests` how many files may load at once.
+    When the map is published anew, the view moves to the new version and the first two come again.
+    `at` is where the player starts, if not at the spawn, and `sight` is how far they see, in px.
     """
 
     def __init__(
@@ -46,28 +49,30 @@ class MapView(EventDispatcher):
         url: str,
         map_id: str | None = None,
         *,
+        at: Point | None = None,
         fog: str = FogStyle.SMOOTH,
         occluders: str = OccluderMode.FADE,
         sight: float = 480,
-        radius: int = 1,
-        max_requests: int = 9,
+        streaming: Streaming | None = None,
     ) -> None:
         self.fog: str = _choose(FogStyle, fog)
         self.occluders: str = _choose(OccluderMode, occluders)
         self.sight = sight
-        self.focus: Point | None = None
+        self.focus = at
         """Where the player is. None stands for the spawn, until that is known."""
+        self.path: Sequence[Point] = ()
+        """The waypoints ahead of the player, if the game knows them: chunks are then loaded along them."""
         self.camera = Camera(Rect(0, 0, *window.get_size()))
-        self._was_ready = False
-        self._window = window
+        self._window, self._rig = window, Rig()
+        self._streaming = streaming or Streaming()
         self._scene: Scene | None = None
         self._outlook: Outlook | None = None
         self._memories: dict[str | None, Memory] = {}
+        self._was_ready = self._closed = False
         check_map_id(map_id)
-        self._loader = BackgroundLoader(url, radius=radius, bound=max_requests)
-        self._visit = self._loader.open(map_id)
         self._painter = Painter()
-        self._closed = False
+        self._loader = BackgroundLoader(url, self._streaming)
+        self.open(map_id, at)
 
     @property
     def map_id(self) -> str | None:
@@ -90,19 +95,33 @@ class MapView(EventDispatcher):
 
     @property
     def is_sharp(self) -> bool:
-        """Whether all in view is drawn in full, bar any file that the server has lost or damaged."""
-        return self._scene is not None and self._scene.is_sharp(self.camera.view)
+        """Whether all in view is drawn in full, bar any picture that the server has lost or damaged."""
+        if not (self._scene and self._scene.rules):
+            return False
+        errors = map(self._visit.failing.get, self._scene.awaited(self.camera))
+        return all(isinstance(error, Refused | Damaged) for error in errors)
 
     @property
-    def requests_in_flight(self) -> int:
-        return self._loader.loader.scheduler.in_flight
+    def stats(self) -> Stats:
+        return self._loader.loader.stats
 
     @property
-    def bytes_per_second(self) -> float:
-        return self._loader.source.bytes_per_second
+    def zoom(self) -> float:
+        """Window units per map pixel, from what shows the whole map up to 4. Setting it is instant."""
+        return self._rig.zoom
 
-    def chunk_state(self, chunk: Cell) -> State:
-        return self._loader.loader.scheduler.state(chunk_path(chunk))
+    @zoom.setter
+    def zoom(self, zoom: float) -> None:
+        self._rig.zoom_at_once(zoom)
+
+    def zoom_by(self, factor: float, about: Point | None = None) -> None:
+        """Zoom smoothly, keeping still the map under a point of the window: by default, its middle."""
+        middle = self.camera.window.centre
+        x, y = about or middle
+        self._rig.zoom_by(factor, (x - middle[0], middle[1] - y))
+
+    def chunk_state(self, row: int, col: int, level: int = 0) -> State:
+        return self._loader.loader.state(self._visit, Chunk(row, col, level))
 
     def is_visible(self, point: Point) -> bool:
         """Whether a creature standing here would be drawn."""
@@ -114,29 +133,31 @@ class MapView(EventDispatcher):
         """Change map. Exploration and doors are as they were left, if it has been visited."""
         check_map_id(map_id)
         self._leave()
-        self._visit, self.focus = self._loader.open(map_id), at
+        self.focus, self.path = at, ()
+        self._rig.recentre()
+        self._visit = self._loader.open(map_id, None if at is None else self._aim(at, None, 0))
 
     def update(self, dt: float) -> None:
         while self._visit.news:
             self.dispatch_event("on_error", *self._visit.news.popleft())
-        if (manifest := self._visit.manifest) is None:
+        if (edition := self._visit.edition) is None or not all(self._window.get_framebuffer_size()):
             return
-        self.focus = focus = manifest.spawn if self.focus is None else (self.focus[0], self.focus[1])
-        framebuffer = self._window.get_framebuffer_size()
-        if not all(framebuffer):  # The window is minimised.
-            return
-        density = framebuffer[0] / max(self._window.get_size()[0], 1)
-        self.camera = Camera.following(focus, manifest.size, framebuffer, density)
-        if (outlook := Outlook(focus, self.camera.view)) != self._outlook:
+        if self._scene and self._scene.edition is not edition and edition.is_playable:
+            self._leave()
+        edition = self._scene.edition if self._scene else edition
+        self.focus = focus = edition.manifest.spawn if self.focus is None else (self.focus[0], self.focus[1])
+        if (outlook := self._aim(focus, edition.pyramid.bounds, dt)) != self._outlook:
             self._outlook = outlook
             self._loader.look(outlook)
 
         was_open = self.world is not None
         with self._painter.painting(self.camera.view):
-            self._scene = self._scene or Scene(
-                self._painter, self._visit, manifest, self._memories.get(self.map_id)
+            scene = self._scene = self._scene or Scene(
+                self._painter, edition, self._memories.get(self.map_id)
             )
-            self._scene.update(self.camera, focus, self.sight, _choose(FogStyle, self.fog), dt)
+            scene.update_pictures(self.camera, dt, self._streaming.gpu_budget)
+            scene.update_fog(focus, self.sight, _choose(FogStyle, self.fog), dt)
+        edition.explored = scene.rules.vision.explored() if scene.rules and scene.fog else None
         if self.world and not was_open:
             self.dispatch_event("on_open", self.world)
         elif not self._was_ready and self.is_sharp:
@@ -175,7 +196,7 @@ class MapView(EventDispatcher):
     def draw_minimap(self, x: float, y: float, width: float, height: float) -> None:
         """Draw the whole map, fogged, into a rectangle of the window whose bottom left corner is (x, y)."""
         if scene := self._drawable():
-            bounds, window = scene.manifest.cells.bounds, self.camera.view
+            bounds, window = scene.manifest.cells.bounds, self.camera.window
             across, down = bounds.width / width, bounds.height / height
             view = Rect(
                 -x * across, (y + height - window.height) * down, window.width * across, window.height * down
@@ -192,6 +213,13 @@ class MapView(EventDispatcher):
             self._loader.close()
             self._leave()
             self._painter.delete()
+
+    def _aim(self, focus: Point, bounds: Rect | None, dt: float) -> Outlook:
+        width, height = (max(side, 1) for side in self._window.get_framebuffer_size())
+        self.camera = self._rig.aim(
+            focus, bounds, (width, height), width / max(self._window.get_size()[0], 1), dt
+        )
+        return Outlook(focus, self.camera.view, self.camera.scale, tuple(self.path))
 
     def _drawable(self) -> Scene | None:
         """The scene, unless its fog is still to come: no frame may show unexplored ground."""

@@ -1,81 +1,115 @@
 """Files from a tile server."""
 
+import ipaddress
 import time
-from collections import deque
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Protocol, Self
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from yarl import URL
 
-from fogwalk_server.errors import Damaged, InvalidValue, NotFound, Unavailable
-from fogwalk_server.format.records import MAX_FILE_BYTES, Stamp
-
-TIMEOUT = aiohttp.ClientTimeout(total=300, sock_connect=8, sock_read=10)
-SPEED_WINDOW = 2  # seconds
+from fogwalk_server.errors import NotFound, Refused, Unavailable
+from fogwalk_server.format.urls import server_url
 
 
 class Source(Protocol):
-    async def fetch(self, path: str, stamp: Stamp | None) -> bytes:
-        """The content of a file under `map/`. Raises NotFound, Unavailable or Damaged."""
+    """Its `str` names it in messages."""
+
+    def stream(self, address: str, version: str | None) -> AsyncGenerator[bytes]:
+        """Yield b"" once the file under `map/` is on its way, and then its pieces."""
 
 
 class HttpSource:
-    """Use it as an async context manager. Its `str` is the server's URL, without any password."""
+    """Use it as an async context manager."""
 
-    def __init__(self, url: str) -> None:
-        try:
-            self._base = URL(url)
-        except ValueError as error:
-            raise InvalidValue(f"{url!r} is not a URL: {error}") from None
-        if self._base.scheme not in ("http", "https") or not self._base.host:
-            raise InvalidValue(f"{url!r} is not a server's URL, such as http://127.0.0.1:8000")
-        self._arrivals: deque[tuple[float, int]] = deque(maxlen=4096)
+    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+        self._base, self._headers = server_url(url), dict(headers)
 
     def __str__(self) -> str:
-        return str(self._base.with_user(None).with_query(None)).rstrip("/")
+        return str(self._base.with_user(None)).rstrip("/")
 
     async def __aenter__(self) -> Self:
-        # The scheduler bounds the requests. A second queue in the connector would undo its order.
-        self._session = aiohttp.ClientSession(timeout=TIMEOUT, connector=aiohttp.TCPConnector(limit=0))
+        # The scheduler bounds requests and times them out. A second queue or clock here would fight it.
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=60),
+            timeout=aiohttp.ClientTimeout(),
+            proxy=_proxy_for(self._base),
+            middlewares=[self._authorise],
+        )
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._session.close()
 
-    @property
-    def bytes_per_second(self) -> float:
-        since = time.monotonic() - SPEED_WINDOW
-        return sum(size for when, size in self._arrivals.copy() if when > since) / SPEED_WINDOW
-
-    async def fetch(self, path: str, stamp: Stamp | None) -> bytes:
+    async def stream(self, address: str, version: str | None) -> AsyncGenerator[bytes]:
         # The hash in the query keeps any cache on the way from answering with an older file.
-        url = (self._base / "map" / path).with_query({"v": stamp.hash} if stamp else None)
+        url = (self._base / "map" / address).with_query({"v": version} if version else None)
         try:
-            async with self._session.get(url) as response:
-                if response.status in (404, 410):
-                    raise NotFound(f"{self} has no map/{path}")
-                if response.status != 200:
-                    raise Unavailable(f"{self} answered {response.status} {response.reason} for map/{path}")
-                return await self._read(response, stamp.size if stamp else MAX_FILE_BYTES)
+            async with self._session.get(
+                url, headers=None if version else {"Cache-Control": "no-cache"}
+            ) as response:
+                check_status(self, address, response.status, response.headers)
+                yield b""
+                async for piece in response.content.iter_any():
+                    yield piece
         except (aiohttp.ClientError, TimeoutError) as error:
-            cause = _cause(error)
-            raise Unavailable(
-                f"cannot reach {self} ({cause}); check the address and that the server runs"
-            ) from error
+            raise unreachable(self, _cause(error)) from None  # aiohttp's own errors show the headers.
 
-    async def _read(self, response: aiohttp.ClientResponse, limit: int) -> bytes:
-        body = bytearray()
-        async for piece in response.content.iter_any():
-            self._arrivals.append((time.monotonic(), len(piece)))
-            body += piece
-            if len(body) > limit:
-                raise Damaged(f"it is longer than {limit} bytes")
-        return bytes(body)
+    async def _authorise(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """Runs for each hop of a redirect."""
+        if request.url.origin() == self._base.origin():
+            request.headers.update(self._headers)
+        return await send(request)
+
+
+def check_status(source: Source, address: str, status: int, headers: Mapping[str, str]) -> None:
+    if status in (404, 410):
+        raise NotFound(f"{source} has no map/{address}")
+    answer = f"{source} answered {status} for map/{address}"
+    if status in (401, 403):
+        raise Refused(f"{answer}; check the credentials")
+    if status in (408, 429) or status >= 500:
+        raise Unavailable(answer, _seconds(headers.get("Retry-After", "0")), overloaded=status == 429)
+    if status != 200:
+        raise Refused(answer)
+
+
+def unreachable(source: Source, cause: str) -> Unavailable:
+    return Unavailable(f"cannot reach {source} ({cause}); check the address, and that the server is running")
+
+
+def _seconds(retry_after: str) -> float:
+    with suppress(ValueError, OverflowError):
+        return float(int(retry_after))
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    return 0
+
+
+def _proxy_for(url: URL) -> str | None:
+    """The proxy that the usual variables name, looked up once. Loopback never has one."""
+    host = url.host or ""
+    with suppress(ValueError):
+        host = "localhost" if ipaddress.ip_address(host).is_loopback else host
+    proxies = {} if host == "localhost" or proxy_bypass(host) else getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    return proxy and (proxy if "://" in proxy else f"http://{proxy}")
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, TimeoutError):
-        return "timed out"
-    if isinstance(error, aiohttp.ClientConnectorError) and isinstance(error.os_error, ConnectionRefusedError):
-        return "connection refused"
-    return str(error).partition("\n")[0]
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return f"its certificate is not trusted: {getattr(error.certificate_error, 'verify_message', '')}"
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return (
+            "connection refused"
+            if isinstance(error.os_error, ConnectionRefusedError)
+            else str(error.strerror)
+        )
+    if isinstance(error, aiohttp.TooManyRedirects):
+        return "too many redirects"
+    return "the connection broke"

@@ -1,125 +1,227 @@
-"""The loader pool: runs the scheduler's requests as asyncio tasks."""
+"""The loader pool: carries out the scheduler's orders as asyncio tasks, and files what they bring."""
 
 import asyncio
-from contextlib import suppress
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from fogwalk_server.errors import Damaged, FogwalkError, InvalidValue, NotFound
-from fogwalk_server.format import layout
-from fogwalk_server.format.records import Stamp, Table, parse
+from fogwalk_server.errors import FogwalkError, Refused, Unavailable
+from fogwalk_server.format.layout import MANIFEST, MINI, TABLE
+from fogwalk_server.format.pyramid import Chunk
 
-from .http import Source
-from .scheduler import Scheduler, Wish
-from .visit import Asset, Trouble, Visit
-from .window import Outlook
+from .disk import DiskCache
+from .edition import Edition
+from .fetcher import Fetcher
+from .forecast import Outlook
+from .http import Source, unreachable
+from .memory import Memory
+from .planner import Planner
+from .scheduler import Scheduler, State, Wish
+from .settings import Streaming
+from .stats import Stats, Tally
+from .visit import Request, Trouble, Visit
 
-MEMORY_BUDGET = 192 * 2**20  # bytes of decoded pictures: twice the usual map
+PLAN_SECONDS = 0.1  # between plans while the player moves; a jump or an arrival brings one at once
+LEAD = 2  # round trips from a request until its file is whole
+
+
+@dataclass
+class _Job:
+    request: Request
+    task: asyncio.Task[Any]
+    received: int = 0
+    stalled: bool = False
 
 
 class Loader:
     """Keeps one visit supplied. Call its methods on the thread of the event loop."""
 
-    def __init__(self, source: Source, *, radius: int = 1, bound: int = 9) -> None:
-        if radius < 0 or bound < 1:
-            raise InvalidValue(
-                f"the radius must be 0 or more and the bound 1 or more, not {radius} and {bound}"
-            )
-        self._source, self._radius, self._bound = source, radius, bound
-        self.scheduler = Scheduler(bound)
-        self._visit: Visit | None = None
-        self._outlook: Outlook | None = None
-        self._tasks: set[asyncio.Task[None]] = set()
+    def __init__(
+        self, source: Source, settings: Streaming, seed: int | None = None, *, decode_pictures: bool = True
+    ) -> None:
+        disk = (
+            None if settings.cache_dir is None else DiskCache(Path(settings.cache_dir), settings.disk_budget)
+        )
+        self._fetcher = Fetcher(source, disk, settings.home or str(source), decode_pictures=decode_pictures)
+        self.planner = Planner(settings.radius)
+        self.scheduler = Scheduler(settings.max_requests, seed)
+        self.memory = Memory(settings.ram_budget)
+        self.tally = Tally(0)
+        self._missing: dict[str, Request] = {}
+        self._jobs: dict[str, _Job] = {}
+        self._plan_at = self._planned = -math.inf
+        self._progressed = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
-        self._sizes: dict[str, int] = {}  # Least recently wanted first.
 
-    def open(self, visit: Visit | None) -> None:
+    @property
+    def stats(self) -> Stats:
+        """Any thread may ask, as it may for `state` and `visit_for`."""
+        scheduler = self.scheduler
+        return replace(self.tally.stats, in_flight=scheduler.in_flight, bytes_per_second=scheduler.meter.rate)
+
+    def state(self, visit: Visit, chunk: Chunk) -> State:
+        if (edition := visit.edition) and edition.get(edition.chunk(chunk)) is not None:
+            return State.LOADED
+        return self.scheduler.state(Request(visit, chunk.path, 0).address)
+
+    def visit_for(self, map_id: str | None) -> Visit:
+        """What to `open` for a map: its preview, if it has one."""
+        preview = self.planner.preview
+        return preview if preview and preview.map_id == map_id else Visit(map_id)
+
+    def open(self, visit: Visit | None, outlook: Outlook | None = None) -> None:
         """Change map, and cancel all that is queued, in flight or decoding for the old one."""
-        for task in self._tasks:
-            task.cancel()
-        self._visit, self._outlook, self._sizes = visit, None, {}
-        self.scheduler = Scheduler(self._bound)
-        self._pump()
+        if left := self.planner.visit:
+            self.planner.known.add(left.map_id)
+        self.planner.open(visit)
+        self.planner.outlook, self.tally = outlook, Tally(_now())
+        self._start_afresh(keeping=visit)
+        if visit:
+            self._note_if_known(visit)
+        self.replan()
 
     def look(self, outlook: Outlook) -> None:
-        self._outlook = outlook
-        self._pump()
+        before, self.planner.outlook = self.planner.outlook, outlook
+        jumped = self.planner.motion.note(_now(), outlook) or before is None
+        if jumped or self._plan_at == math.inf:
+            self._plan_at = self._planned + PLAN_SECONDS
+            self._pump(replan=jumped)
+
+    def replan(self) -> None:
+        self._pump(replan=True)
+
+    def obstacle(self) -> FogwalkError | None:
+        """Why something on screen is not coming, if that has gone on for long."""
+        errors = (each.visit.failing.get(each.path) for each in self._missing.values() if each.on_screen)
+        return next(filter(None, errors), None)
+
+    async def progress(self) -> None:
+        """Wait for the next plan, which follows every arrival, failure and map change."""
+        await self._progressed.wait()
 
     async def close(self) -> None:
         self.open(None)
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.gather(*(job.task for job in self._jobs.values()), return_exceptions=True)
 
-    def _pump(self) -> None:
+    def _pump(self, *, replan: bool = False) -> None:
+        loop, now = asyncio.get_running_loop(), _now()
+        if replan or now >= self._plan_at:
+            self._plan(now)
+        orders = self.scheduler.orders(now)
+        for key in orders.cancel + orders.stalled:
+            self._jobs[key].stalled = key in orders.stalled
+            self._jobs[key].task.cancel()
+        for key in orders.start:
+            task = loop.create_task(self._fetcher.fetch(self._missing[key], partial(self._heard, key)))
+            task.add_done_callback(partial(self._finished, key))
+            self._jobs[key] = _Job(self._missing[key], task)
         if self._timer:
             self._timer.cancel()
-        # Cancelled requests keep their slots until they have let go of their sockets.
-        if self._visit is None or any(task.cancelling() and not task.done() for task in self._tasks):
-            return
-        loop = asyncio.get_running_loop()
-        now = loop.time()
-        wanted = {asset.path: asset for asset in self._visit.wanted(self._outlook, self._radius)}
-        self._evict(self._visit, wanted)
-        self.scheduler.wish(Wish(asset.path, asset.minor) for asset in wanted.values())
-        for path in self.scheduler.start(now):
-            task = loop.create_task(self._load(self._visit, wanted[path]))
-            task.add_done_callback(self._finished)
-            self._tasks.add(task)
-        if retry := self.scheduler.next_retry(now):
-            self._timer = loop.call_at(retry, self._pump)
+        if math.isfinite(wake_at := min(orders.wake_at, self._plan_at)):
+            self._timer = loop.call_at(wake_at + 1e-6, self._pump)  # A timer may fire a tick early.
 
-    def _finished(self, task: asyncio.Task[None]) -> None:
-        self._tasks.remove(task)
+    def _plan(self, now: float) -> None:
+        planner, meter = self.planner, self.scheduler.meter
+        self.tally.observe(now, planner.visit.edition if planner.visit else None, planner.outlook)
+        requests = planner.plan(now, lead=LEAD * meter.latency)
+        self.memory.keep(dict.fromkeys((each.path, each.file.stamp) for each in requests if each.file))
+        self._missing = {}
+        for each in requests:
+            if (
+                self.memory.get((each.path, each.file.stamp)) is None
+                if each.file
+                else each.path not in each.visit.early
+            ):
+                self._missing.setdefault(each.address, each)
+        self.scheduler.wish(
+            Wish(
+                key,
+                0 if self._fetcher.is_at_hand(each) else each.size,
+                each.on_screen,
+                each.path.startswith("item/"),
+            )
+            for key, each in self._missing.items()
+        )
+        self._planned = now
+        self._progressed.set()
+        self._progressed.clear()
+        self._plan_at = now + PLAN_SECONDS if any(planner.motion.velocity(now)) else math.inf
+
+    def _heard(self, key: str, size: int) -> None:
+        self._jobs[key].received += size
+        self.scheduler.heard(key, size, _now())
         self._pump()
 
-    async def _load(self, visit: Visit, asset: Asset) -> None:
-        try:
-            content = await self._fetch(visit, asset)
-        except FogwalkError as error:
-            missing, damaged = isinstance(error, NotFound), isinstance(error, Damaged)
-            lasting = self.scheduler.failed(
-                asset.path, asyncio.get_running_loop().time(), missing=missing, damaged=damaged
+    def _finished(self, key: str, task: asyncio.Task[Any]) -> None:
+        job = self._jobs.pop(key)
+        request, abandoned = job.request, task.cancelled() or task.cancelling()
+        error = (
+            unreachable(self._fetcher.source, "timed out")
+            if job.stalled
+            else None
+            if abandoned
+            else task.exception()
+        )
+        if error:
+            self._failed(
+                request, error if isinstance(error, FogwalkError) else FogwalkError(f"map/{key}: {error!r}")
             )
-            if lasting and asset.path not in visit.failing:
-                visit.failing[asset.path] = error
-                visit.news.append(Trouble(error, asset.vital))
+        elif abandoned:
+            self.scheduler.cancelled(key)
         else:
-            visit.content[asset.path] = content
-            visit.failing.pop(asset.path, None)
-            self._sizes[asset.path] = getattr(content, "nbytes", 0)
-            self.scheduler.succeeded(asset.path)
+            self.scheduler.succeeded(key)
+            self._arrived(request, task.result())
+        if job.received:
+            is_chunk = request.path.endswith(".jpg") and request.path != MINI
+            self.tally.received(
+                job.received, in_vain=bool(error or abandoned), chunk_path=request.path * is_chunk
+            )
+        self.replan()
 
-    async def _fetch(self, visit: Visit, asset: Asset) -> Any:
-        path = asset.path if asset.path == layout.TABLE else f"{visit.map_id}/{asset.path}"
-        try:
-            return await asyncio.to_thread(_decode, asset, await self._source.fetch(path, asset.stamp))
-        except Damaged as error:
-            raise Damaged(f"map/{path} at {self._source} is broken: {error}") from error
-        except NotFound as error:
-            if asset.path == layout.MANIFEST:
-                raise NotFound(
-                    f"there is no map {visit.map_id!r} at {self._source}{await self._hint()}"
-                ) from error
-            if asset.path == layout.TABLE:
-                raise NotFound(f"{error}; check the address, or name a map") from error
-            raise
+    def _arrived(self, request: Request, content: Any) -> None:
+        visit = request.visit
+        visit.failing.pop(request.path, None)
+        if request.file:
+            self.memory.put((request.path, request.file.stamp), content)
+        elif request.path == TABLE:
+            visit.map_id = content
+            self._note_if_known(visit)
+        elif request.path == MANIFEST:
+            visit.checked_at, visit.in_doubt = _now(), False
+            if visit.edition is None:
+                visit.edition = Edition(content, self.memory)
+            elif visit.edition.manifest != content:  # It has been published anew.
+                visit.edition, visit.failing = Edition(content, self.memory), {}
+                self.planner.known.add(visit.map_id)
+                self._start_afresh(keeping=None)
+        else:
+            visit.early[request.path] = content
 
-    async def _hint(self) -> str:
-        with suppress(FogwalkError):
-            table = parse(await self._source.fetch(layout.TABLE, None), Table)
-            return "; it has: " + ", ".join(listing.id for listing in table.maps[:20])
-        return ""
+    def _failed(self, request: Request, error: FogwalkError) -> None:
+        visit, edition = request.visit, request.visit.edition
+        lasting = self.scheduler.failed(request.address, error, _now())
+        opening = edition is None and request.path in (TABLE, MANIFEST)
+        if opening and not isinstance(error, Refused) and (remembered := self._fetcher.recall(request)):
+            self._arrived(request, remembered)  # With the server down, what was seen before still plays.
+            visit.in_doubt = visit.edition is not None
+        elif opening or request.file:
+            visit.in_doubt |= not (opening or isinstance(error, Unavailable))
+            if lasting and request.path not in visit.failing:
+                visit.failing[request.path] = error
+                visit.news.append(Trouble(error, vital=edition is None or request.file in edition.vital))
 
-    def _evict(self, visit: Visit, wanted: dict[str, Asset]) -> None:
-        for path in wanted.keys() & self._sizes.keys():
-            self._sizes[path] = self._sizes.pop(path)
-        excess = sum(self._sizes.values()) - MEMORY_BUDGET
-        for path, size in list(self._sizes.items()) if excess > 0 else ():
-            if excess > 0 and size and path not in wanted:
-                excess -= size
-                del self._sizes[path], visit.content[path]
-                self.scheduler.forget(path)
+    def _note_if_known(self, visit: Visit) -> None:
+        if visit.map_id and self._fetcher.recall(Request(visit, MANIFEST, 0)):
+            self.planner.known.add(visit.map_id)
+
+    def _start_afresh(self, keeping: Visit | None) -> None:
+        self.scheduler.retries.forget()
+        for job in self._jobs.values():
+            if job.request.visit is not keeping:
+                job.task.cancel()
 
 
-def _decode(asset: Asset, content: bytes) -> Any:
-    if asset.stamp and Stamp.of(content) != asset.stamp:
-        raise Damaged("it does not match its hash")
-    return asset.decode(content)
+def _now() -> float:
+    return asyncio.get_running_loop().time()

@@ -3,15 +3,17 @@
 import json
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
-from enum import StrEnum
 from typing import TextIO
 
 import pyglet
 from PIL import Image
 from pyglet.window import BaseWindow, key, mouse
 
+from fogwalk_server.child import ChildServer
 from fogwalk_server.errors import FogwalkError, Unavailable
+from fogwalk_server.netsim.spec import PRESETS
 
 from .. import MapView
 from ..drawing.gpu import read_pixels
@@ -24,17 +26,25 @@ from .overlay import Overlay
 from .pilots import Keys, Pilot, RouteFollower, Tour
 
 FRAME_SECONDS = 1 / 60
+ZOOM_STEP = 2**0.25
 
 
-def run(window: BaseWindow, url: str, options: Options) -> None:
-    """Play until the window is closed, or the route or tour ends."""
+def run(window: BaseWindow, url: str, server: ChildServer | None, options: Options) -> None:
+    """Play until the window is closed, or the route or tour ends. The server, if any, is the one at `url`."""
+    start = options.route.at(0) if options.route else None
     view = MapView(
-        window, url, options.map_id, fog=options.fog, occluders=options.occluders, radius=options.radius
+        window,
+        url,
+        options.map_id,
+        at=start,
+        fog=options.fog,
+        occluders=options.occluders,
+        streaming=options.streaming,
     )
     with ExitStack() as stack:
         game = stack.enter_context(closing(Game(view)))
         trace = stack.enter_context(options.trace.open("w", buffering=1)) if options.trace else None
-        viewer = Viewer(window, game, options, trace)
+        viewer = Viewer(window, game, server, options, trace)
         pyglet.clock.schedule_interval(window.draw, FRAME_SECONDS)
         with suppress(KeyboardInterrupt):
             pyglet.app.run(None)
@@ -50,8 +60,16 @@ def run(window: BaseWindow, url: str, options: Options) -> None:
 class Viewer:
     """Its `on_` methods handle the events of the window and of the view."""
 
-    def __init__(self, window: BaseWindow, game: Game, options: Options, trace: TextIO | None) -> None:
-        self._game, self._view, self._trace = game, game.view, trace
+    def __init__(
+        self,
+        window: BaseWindow,
+        game: Game,
+        server: ChildServer | None,
+        options: Options,
+        trace: TextIO | None,
+    ) -> None:
+        self._game, self._view, self._server, self._trace = game, game.view, server, trace
+        self._warned: set[str] = set()
         self._hud = Hud(game) if options.hud else None
         self._overlay: Overlay | None = None
         self._frame_seconds = 0.0
@@ -91,6 +109,7 @@ class Viewer:
                 "map": view.map_id,
                 "player": view.focus,
                 "sharp": view.is_sharp,
+                "net": self._server and self._server.link,
             }
             print(json.dumps(line | {"ms": round(self._frame_seconds * 1000, 2)}), file=self._trace)
 
@@ -98,16 +117,21 @@ class Viewer:
         if button in (mouse.LEFT, mouse.RIGHT) and isinstance(self._pilot, Keys):
             self._game.walk_to((self._hud and self._hud.pick((x, y))) or self._view.camera.to_map((x, y)))
 
+    def on_mouse_scroll(self, x: float, y: float, scroll_x: float, scroll_y: float) -> None:
+        self._view.zoom_by(ZOOM_STEP ** min(max(scroll_y, -8), 8), (x, y))
+
     def on_key_press(self, symbol: int, modifiers: int) -> None:
         match symbol:
             case key.E | key.SPACE:
                 self._game.work_door()
             case key.F:
-                self._view.fog = _next(FogStyle, self._view.fog)
+                self._view.fog = _next(list(FogStyle), self._view.fog)
                 self._notify(f"Fog: {self._view.fog}")
             case key.O:
-                self._view.occluders = _next(OccluderMode, self._view.occluders)
+                self._view.occluders = _next(list(OccluderMode), self._view.occluders)
                 self._notify(f"Occluders: {self._view.occluders}")
+            case key.N | key.P:
+                self._notify(self._change_link(next_preset=symbol == key.N))
             case key.H if self._hud:
                 self._hud.show_help = not self._hud.show_help
             case key.F3:
@@ -126,15 +150,24 @@ class Viewer:
         if vital and not (answered and isinstance(self._pilot, Keys)):
             self.failure = error
             pyglet.app.exit()
-        else:
+        elif str(error) not in self._warned:
+            self._warned.add(str(error))
             print(f"Warning: {error}", file=sys.stderr)
             self._notify(str(error))
+
+    def _change_link(self, *, next_preset: bool) -> str:
+        if (server := self._server) is None:
+            return "To simulate a link to this server, start with --net"
+        if next_preset:
+            server.change(_next(list(PRESETS), server.link), plugged=True)
+        else:
+            server.change(server.link, plugged=not server.plugged)
+        return f"Network: {server.link}" if server.plugged else "The plug is pulled; P puts it back"
 
     def _notify(self, words: str) -> None:
         if self._hud:
             self._hud.notify(words)
 
 
-def _next(choices: type[StrEnum], current: str) -> str:
-    names: list[str] = list(choices)
-    return names[(names.index(current) + 1) % len(names)]
+def _next(choices: Sequence[str], current: str) -> str:
+    return choices[(choices.index(current) + 1) % len(choices) if current in choices else 0]

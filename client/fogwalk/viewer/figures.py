@@ -52,7 +52,6 @@ class Figure:
         self._facing = DOWN
         self._walked = 0.0  # seconds
         self._sprite = pyglet.sprite.Sprite(_frame(name, DOWN, 0), subpixel=True)
-        self._sprite.scale = SHEET_SCALE
 
     def move(self, position: Point, dt: float) -> None:
         dx, dy = position[0] - self.position[0], position[1] - self.position[1]
@@ -68,7 +67,7 @@ class Figure:
             column = 1 + int(self._walked * FRAMES_PER_SECOND) % (COLUMNS - 1) if self._walked else 0
             self._sprite.image = _frame(self._name, self._facing, column)
             x, y = (round(each * camera.density) / camera.density for each in camera.to_window(self.position))
-            self._sprite.position = x, y, 0
+            self._sprite.update(x, y, scale=SHEET_SCALE * camera.zoom)
             self._sprite.opacity = round(255 * opacity)
             self._sprite.draw()
 
@@ -108,7 +107,7 @@ class DoorLeaf:
         rect, leaf = door.rect, _texture("door")
         upright = rect.height > rect.width
         x, y = camera.to_window((rect.x, rect.y if upright else rect.bottom))
-        length, thickness = max(rect.width, rect.height), min(rect.width, rect.height)
+        thickness, length = sorted((rect.width * camera.zoom, rect.height * camera.zoom))
         self._sprite.update(
             x, y, rotation=90 * upright, scale_x=length / leaf.width, scale_y=thickness / leaf.height
         )

@@ -33,7 +33,7 @@ class Game:
             return
         start = self.walker.position
         self.walker.update(min(dt, LONGEST_STEP), heading)
-        self.view.focus = self.walker.position
+        self.view.focus, self.view.path = self.walker.position, self.walker.path
         if portal := self.view.world.portal_entered(start, self.walker.position):
             self._came_from, self.walker = (self.view.map_id, start), None
             self.view.open(portal.to, portal.arrive)

@@ -15,7 +15,10 @@ NOTICE_SECONDS = 5
 INK = (240, 232, 212, 255)
 BRASS = (196, 164, 104, 255)
 SHADE = (12, 12, 18, 190)
-HELP = "WASD or click: walk    E: door    F: fog    O: occluders    F3: debug    H: help    Esc: quit"
+HELP = (
+    "WASD or click: walk    Wheel: zoom    E: door    F: fog    O: occluders    "
+    "N: network    P: pull the plug    F3: debug    H: help"
+)
 
 
 class Caption:
@@ -69,7 +72,7 @@ class Hud:
         """Where the minimap is, in window coordinates."""
         if (manifest := self._game.view.manifest) is None:
             return None
-        window = self._game.view.camera.view
+        window = self._game.view.camera.window
         scale = min(MINIMAP_SIDE, window.width / 3, window.height / 3) / max(manifest.size)
         width, height = (max(round(side * scale), 1) for side in manifest.size)
         return Rect(
@@ -86,7 +89,7 @@ class Hud:
         ) / box.height * manifest.size[1]
 
     def draw(self, dt: float) -> None:
-        view, window = self._game.view, self._game.view.camera.view
+        view, window = self._game.view, self._game.view.camera.window
         self._notice_seconds -= dt
         self._message.show(self._words(), window.width / 2, 70)
         self._help.show(HELP if self.show_help else "", MARGIN + 7, MARGIN)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from fogwalk_server.format.geometry import Size
 
-from .route import Route
+from ..route import Route
+from ..streaming.settings import Streaming
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Options:
     size: Size
     fog: str
     occluders: str
-    radius: int
+    streaming: Streaming
     hud: bool
     headless: bool
     tour: bool

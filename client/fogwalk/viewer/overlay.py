@@ -7,6 +7,7 @@ import pyglet
 from pyglet.graphics import Batch
 
 from fogwalk_server.format.geometry import Block
+from fogwalk_server.format.pyramid import Pyramid
 
 from .. import MapView
 from ..streaming.scheduler import State
@@ -29,7 +30,7 @@ class Overlay:
     def __init__(self, view: MapView) -> None:
         self._view = view
         self._batch = Batch()
-        self._figures = Caption(self._batch, 10, "left", "top", multiline=True, width=260)
+        self._figures = Caption(self._batch, 10, "left", "top", multiline=True, width=300)
         self._chunks: pyglet.sprite.Sprite | None = None
         self._frame_seconds: list[float] = []
         self._age = REFRESH_SECONDS
@@ -45,20 +46,26 @@ class Overlay:
             self._chunks.draw()
 
     def _refresh(self) -> None:
-        view, top = self._view, self._view.camera.view.height - MARGIN
+        view, top = self._view, self._view.camera.window.height - MARGIN
+        stats = view.stats
         lines = [
             f"frame time: {median(self._frame_seconds) * 1000:.1f} ms",
-            f"link: {view.bytes_per_second / 125:,.0f} kbit/s",
-            f"requests in flight: {view.requests_in_flight}",
+            f"link: {stats.bytes_per_second / 125:,.0f} kbit/s",
+            f"requests in flight: {stats.in_flight}",
+            f"blur: {stats.blur:.2f} screen-seconds",
+            f"first picture: {_seconds(stats.time_to_first_picture)}, sharp: {_seconds(stats.time_to_sharp)}",
+            f"loaded: {stats.bytes / 1000:,.0f} kB, wasted: {stats.wasted_bytes / 1000:,.0f} kB",
             LEGEND,
         ]
         self._figures.show("\n".join(lines), MARGIN + 7, top)
         self._chunks = None
         if view.manifest and view.focus:
-            chunks = view.manifest.chunks
-            block = Block.around(chunks.at(view.focus), REACH, chunks.shape)
+            pyramid = Pyramid(view.manifest.size, view.manifest.chunk)
+            level = pyramid.level_for(view.camera.scale)
+            chunks = pyramid.levels[level]
+            block = Block.around(chunks.at(view.camera.view.centre), REACH, chunks.shape)
             colours = np.array(
-                [(*COLOURS[view.chunk_state(chunk)][1], 255) for chunk in block.cells()], np.uint8
+                [(*COLOURS[view.chunk_state(*chunk, level)][1], 255) for chunk in block.cells()], np.uint8
             )
             grid = colours.reshape(-1, block.cols.stop - block.cols.start, 4)[::-1]
             pixels = grid.repeat(BOX[1], axis=0).repeat(BOX[0], axis=1)
@@ -67,3 +74,7 @@ class Overlay:
             self._chunks = pyglet.sprite.Sprite(
                 image, MARGIN, round(self._figures.bottom) - 10 - image.height
             )
+
+
+def _seconds(seconds: float | None) -> str:
+    return "not yet" if seconds is None else f"{seconds:.2f} s"

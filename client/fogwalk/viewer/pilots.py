@@ -10,8 +10,8 @@ from pyglet.window import key
 from fogwalk_server.format.geometry import Point
 from fogwalk_server.format.records import Manifest
 
+from ..route import Route
 from .game import Game
-from .route import Route
 
 HEADINGS = {
     (-1, 0): (key.LEFT, key.A),

@@ -11,6 +11,7 @@ from ..format import layout
 from ..format.geometry import Point, Tiling
 from ..format.grids import Grid, nearest
 from ..format.pictures import encode_grid
+from ..format.pyramid import Pyramid
 from ..format.records import MAX_ITEM_SIDE, VERSION, Files, Item, Manifest, Scenery, check_limits
 from .art import Art
 from .chunks import Progress, Write, cut
@@ -55,9 +56,9 @@ def _write_map(source: Source, write: Write, progress: Progress) -> None:
     opaque = read_mask(source.sight, cells, invert="sight" in settings.invert) if source.sight else walls
     spawn = _choose_spawn(settings.spawn, walls, cells)
     scenery = Scenery(
-        {name: _write_item(name, path, write) for name, path in source.items.items()}, [*settings.occluder]
+        {name: _write_item(name, path, write) for name, path in source.items.items()}, settings.occluder
     )
-    chunks, mini = cut(painting, Tiling(painting.size, settings.chunk), settings.quality, write, progress)
+    chunks, mini = cut(painting, Pyramid(painting.size, settings.chunk), settings.quality, write, progress)
 
     manifest = Manifest(
         format=VERSION,
@@ -70,7 +71,7 @@ def _write_map(source: Source, write: Write, progress: Progress) -> None:
             mini=mini,
             walk=write(layout.WALK, encode_grid(walls)),
             sight=write(layout.SIGHT, encode_grid(opaque)),
-            chunks=write(layout.CHUNKS, msgspec.json.encode(chunks)),
+            chunks=chunks,
             occluders=write(layout.OCCLUDERS, msgspec.json.encode(scenery)),
         ),
         portals=settings.portal,

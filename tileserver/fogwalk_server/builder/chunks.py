@@ -1,16 +1,17 @@
-"""Cut the painting into chunks and shrink it to the minimap, in one pass."""
+"""Cut the painting into chunks at every level, and shrink it to the minimap, in one pass."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pyvips
 from PIL import Image
 
-from ..format.geometry import Tiling
-from ..format.layout import MINI, chunk_path
+from ..format.layout import CHUNKS, MINI
 from ..format.pictures import Pixels
-from ..format.records import ChunkStamps, Stamp
+from ..format.pyramid import Chunk, ChunkIndex, Pyramid
+from ..format.records import Stamp
 from .art import Art
 
 # The minimap is the first picture on a slow link, so it costs about a third of one chunk.
@@ -24,27 +25,31 @@ Progress = Callable[[int, int], None]
 
 
 def cut(
-    painting: Art, chunks: Tiling, quality: int, write: Write, progress: Progress
-) -> tuple[ChunkStamps, Stamp]:
-    """Write the chunks and the minimap, and return their stamps."""
-    rows, cols = chunks.shape
-    width, height = chunks.tile
-    scale = min(MINI_SIDE / max(chunks.size), 1)
-    mini_width, mini_height = (max(round(side * scale), 1) for side in chunks.size)
+    painting: Art, pyramid: Pyramid, quality: int, write: Write, progress: Progress
+) -> tuple[Stamp, Stamp]:
+    """Write the chunks, their index and the minimap, and return the stamps of the last two."""
+    width, height = pyramid.levels[0].tile
+    stamps: dict[Chunk, Stamp] = {}
 
-    def write_chunk(row: int, col: int, strip: Pixels) -> Stamp:
-        return write(chunk_path((row, col)), _jpeg(strip[:, col * width : (col + 1) * width], quality))
+    def write_chunk(strip: Pixels, chunk: Chunk) -> None:
+        stamps[chunk] = write(
+            chunk.path, _jpeg(strip[:, chunk.col * width : (chunk.col + 1) * width], quality)
+        )
 
-    stamps: ChunkStamps = []
-    narrowed = []
+    def written(strips: Iterator[Pixels], level: int) -> Iterator[Pixels]:
+        for row, strip in enumerate(strips):
+            chunks = [Chunk(row, col, level) for col in range(pyramid.levels[level].shape[1])]
+            list(pool.map(partial(write_chunk, strip), chunks))
+            progress(len(stamps), len(pyramid))
+            yield strip
+
     with ThreadPoolExecutor() as pool:
-        strips = painting.strips(height, over=BACKGROUND)
-        for row, strip in enumerate(_read_ahead(strips, pool)):
-            narrowed.append(pool.submit(_shrunk, strip, mini_width, len(strip)))
-            stamps.append(list(pool.map(write_chunk, [row] * cols, range(cols), [strip] * cols)))
-            progress(len(stamps) * cols, rows * cols)
-    mini = _shrunk(np.concatenate([strip.result() for strip in narrowed]), mini_width, mini_height)
-    return stamps, write(MINI, _jpeg(mini, MINI_QUALITY))
+        strips = written(_read_ahead(painting.strips(height, over=BACKGROUND), pool), 0)
+        for level in range(1, len(pyramid.levels)):
+            strips = written(_halved(strips), level)
+        coarsest = np.concatenate(list(strips))
+    index = ChunkIndex.encode(stamps[chunk] for chunk in pyramid)
+    return write(CHUNKS, index), write(MINI, _jpeg(_minimap(coarsest, pyramid), MINI_QUALITY))
 
 
 def _read_ahead(strips: Iterator[Pixels], pool: ThreadPoolExecutor) -> Iterator[Pixels]:
@@ -55,8 +60,18 @@ def _read_ahead(strips: Iterator[Pixels], pool: ThreadPoolExecutor) -> Iterator[
         yield strip
 
 
-def _shrunk(pixels: Pixels, width: int, height: int) -> Pixels:
-    return np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.BOX))
+def _halved(strips: Iterator[Pixels]) -> Iterator[Pixels]:
+    """Each two strips make one of the next level."""
+    for first in strips:
+        second = next(strips, first[:0])
+        yield np.asarray(Image.fromarray(np.concatenate([first, second])).reduce(2))
+
+
+def _minimap(coarsest: Pixels, pyramid: Pyramid) -> Pixels:
+    size, halvings = pyramid.levels[0].size, len(pyramid.levels) - 1
+    width, height = (max(round(side * min(MINI_SIDE / max(size), 1)), 1) for side in size)
+    box = 0, 0, size[0] / 2**halvings, size[1] / 2**halvings  # Halving rounds up; the minimap must not.
+    return np.asarray(Image.fromarray(coarsest).resize((width, height), Image.Resampling.BILINEAR, box))
 
 
 def _jpeg(pixels: Pixels, quality: int) -> bytes:

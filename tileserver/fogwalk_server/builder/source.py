@@ -10,13 +10,14 @@ from msgspec import Meta
 
 from ..errors import BuildError
 from ..format.records import (
+    DEFAULT_CHUNK,
     CellSide,
     ChunkSide,
-    Door,
-    Marker,
+    Doors,
+    Markers,
     Place,
-    Placement,
-    Portal,
+    Placements,
+    Portals,
     Record,
     Text,
     explain,
@@ -30,14 +31,14 @@ class Settings(Record, frozen=True):
 
     name: Text | None = None
     spawn: Place | None = None
-    chunk: tuple[ChunkSide, ChunkSide] = (500, 300)
+    chunk: tuple[ChunkSide, ChunkSide] = DEFAULT_CHUNK
     cell: CellSide = 10
     quality: Annotated[int, Meta(ge=1, le=100)] = 85
     invert: tuple[Literal["wall", "sight"], ...] = ()
-    occluder: Annotated[tuple[Placement, ...], Meta(max_length=100_000)] = ()
-    portal: tuple[Portal, ...] = ()
-    door: tuple[Door, ...] = ()
-    marker: tuple[Marker, ...] = ()
+    occluder: Placements = ()
+    portal: Portals = ()
+    door: Doors = ()
+    marker: Markers = ()
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,10 @@ class Rect(NamedTuple):
         return self.y + self.height
 
     @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
     def centre(self) -> Point:
         return self.x + self.width / 2, self.y + self.height / 2
 
@@ -49,12 +53,34 @@ class Rect(NamedTuple):
     def grown(self, margin: float) -> "Rect":
         return Rect(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
 
+    def centred_on(self, point: Point) -> "Rect":
+        return self._replace(x=point[0] - self.width / 2, y=point[1] - self.height / 2)
+
+    def slid_into(self, bounds: "Rect") -> "Rect":
+        """Moved as little as will keep it inside or, along a side that is too long for that, centred."""
+
+        def start(at: float, extent: float, low: float, room: float) -> float:
+            return low + (room - extent) / 2 if extent > room else min(max(at, low), low + room - extent)
+
+        x, y = map(start, self[:2], self[2:], bounds[:2], bounds[2:])
+        return self._replace(x=x, y=y)
+
+    def joined(self, other: "Rect") -> "Rect":
+        """The smallest rectangle that holds both."""
+        x, y = min(self.x, other.x), min(self.y, other.y)
+        return Rect(x, y, max(self.right, other.right) - x, max(self.bottom, other.bottom) - y)
+
     def clipped(self, other: "Rect") -> "Rect":
         """The part inside `other`; its width or height is 0 if there is none."""
         x, y = max(self.x, other.x), max(self.y, other.y)
         return Rect(
             x, y, max(min(self.right, other.right) - x, 0), max(min(self.bottom, other.bottom) - y, 0)
         )
+
+    def pixels_in(self, picture: "Rect") -> "Block":
+        """The pixels that it overlaps of a picture laid on the map."""
+        size = math.ceil(picture.width), math.ceil(picture.height)
+        return Tiling(size, (1, 1)).under(self._replace(x=self.x - picture.x, y=self.y - picture.y))
 
     def distance(self, point: Point) -> float:
         x, y = point

@@ -3,14 +3,13 @@
 import re
 
 from ..errors import InvalidValue
-from .geometry import Cell
 
 TABLE = "index.json"
 MANIFEST = "map.json"
 MINI = "mini.jpg"
 WALK = "walk.png"
 SIGHT = "sight.png"
-CHUNKS = "chunks.json"
+CHUNKS = "chunks.bin"
 OCCLUDERS = "occluders.json"
 
 # A name is one path segment on every file system, and never a hidden one.
@@ -19,7 +18,7 @@ NAME = rf"[^{_BARRED}. ](?:[^{_BARRED}]{{0,78}}[^{_BARRED}. ])?"
 NAME_RULE = 'has 1 to 80 characters, none of / \\ : * ? " < > |, and no dot or space at either end'
 
 _FIXED = "|".join(map(re.escape, (MANIFEST, MINI, WALK, SIGHT, CHUNKS, OCCLUDERS)))
-MAP_FILE = re.compile(rf"{_FIXED}|[0-9]{{1,5}}/[0-9]{{1,5}}\.jpg|item/{NAME}\.png")
+MAP_FILE = re.compile(rf"{_FIXED}|(?:z[0-9]/)?[0-9]{{1,5}}/[0-9]{{1,5}}\.jpg|item/{NAME}\.png")
 """Matches the path, within a map's folder, of any file that the builder writes."""
 
 
@@ -40,10 +39,6 @@ def as_map_id(text: str) -> str:
     """
     name = re.sub(f"[{_BARRED}]", "-", text)[:80].strip(". ")
     return name if is_map_id(name) else "map"
-
-
-def chunk_path(chunk: Cell) -> str:
-    return f"{chunk[0]}/{chunk[1]}.jpg"
 
 
 def item_path(name: str) -> str:

@@ -7,6 +7,8 @@ import numpy as np
 from .geometry import Rect
 from .records import Scenery
 
+SPECK = 6  # screen pixels; when zoomed out, anything smaller is not worth a request and a draw call
+
 
 class Occluder(NamedTuple):
     item: str
@@ -26,9 +28,11 @@ class Occluders:
         self._all = sorted(placed, key=lambda occluder: occluder.foot)
         corners = [(rect.x, rect.y, rect.right, rect.bottom) for _, rect, _ in self._all]
         self._left, self._top, self._right, self._bottom = np.reshape(corners, (-1, 4)).T.copy()
+        self._extent = np.maximum(self._right - self._left, self._bottom - self._top)
 
-    def within(self, area: Rect) -> list[Occluder]:
-        """Those that overlap an area, from back to front."""
+    def within(self, area: Rect, scale: float = 1) -> list[Occluder]:
+        """Those that overlap an area and are more than a speck at this scale, from back to front."""
         overlap = (self._left < area.right) & (self._right > area.x)
         overlap &= (self._top < area.bottom) & (self._bottom > area.y)
+        overlap &= self._extent >= SPECK / scale - SPECK
         return [self._all[index] for index in np.flatnonzero(overlap).tolist()]

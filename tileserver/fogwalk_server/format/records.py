@@ -11,6 +11,7 @@ from .geometry import Rect, Size, Tiling
 from .layout import NAME, NAME_RULE
 
 VERSION = 1
+DEFAULT_CHUNK = (500, 300)  # px
 MAX_SIDE = 65_536  # px
 MAX_CELLS = 8192  # along either side, since the fog is one texture
 MAX_CHUNKS = 100_000
@@ -75,6 +76,11 @@ class Marker(Record, frozen=True):
     at: Place
 
 
+Portals = Annotated[tuple[Portal, ...], Meta(max_length=5000)]
+Doors = Annotated[tuple[Door, ...], Meta(max_length=5000)]
+Markers = Annotated[tuple[Marker, ...], Meta(max_length=5000)]
+
+
 class Item(Record, frozen=True):
     """An occluder's picture."""
 
@@ -90,19 +96,18 @@ class Placement(Record, frozen=True):
     foot: Coordinate | None = None
 
 
+Placements = Annotated[tuple[Placement, ...], Meta(max_length=100_000)]
+
+
 class Scenery(Record, frozen=True):
     """occluders.json"""
 
     items: dict[Name, Item]
-    occluders: Annotated[list[Placement], Meta(max_length=100_000)]
+    occluders: Placements
 
     def __post_init__(self) -> None:
         if missing := {placement.item for placement in self.occluders} - self.items.keys():
             raise ValueError(f"there is no item named {min(missing)!r}")
-
-
-ChunkStamps = list[list[Stamp]]
-"""chunks.json, by row and column."""
 
 
 class Files(Record, frozen=True):
@@ -123,16 +128,12 @@ class Manifest(Record, frozen=True):
     cell: CellSide
     spawn: Place
     files: Files
-    portals: tuple[Portal, ...] = ()
-    doors: tuple[Door, ...] = ()
-    markers: tuple[Marker, ...] = ()
+    portals: Portals = ()
+    doors: Doors = ()
+    markers: Markers = ()
 
     def __post_init__(self) -> None:
         check_limits(self.size, self.chunk, self.cell)
-
-    @property
-    def chunks(self) -> Tiling:
-        return Tiling(self.size, self.chunk)
 
     @property
     def cells(self) -> Tiling:

@@ -7,15 +7,21 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from aiohttp import web
+from aiohttp.typedefs import Middleware
 from yarl import URL
 
 from ..errors import FogwalkError
 from ..format.layout import MAP_FILE, TABLE, is_map_id
 
-CONTENT_TYPES = {".jpg": "image/jpeg", ".png": "image/png", ".json": "application/json"}
+CONTENT_TYPES = {
+    ".jpg": "image/jpeg",
+    ".png": "image/png",
+    ".json": "application/json",
+    ".bin": "application/octet-stream",
+}
 
 
-def make_app(res: str | os.PathLike[str]) -> web.Application:
+def make_app(res: str | os.PathLike[str], *middlewares: Middleware) -> web.Application:
     """An application that serves the published files under `res/map/`, and nothing else."""
     maps = Path(res, "map").resolve()
     if not maps.is_dir():
@@ -28,7 +34,7 @@ def make_app(res: str | os.PathLike[str]) -> web.Application:
             raise web.HTTPNotFound
         return web.Response(body=content, content_type=CONTENT_TYPES[os.path.splitext(path)[1]])
 
-    app = web.Application()
+    app = web.Application(middlewares=middlewares)
     app.router.add_get("/map/{path:.+}", send_file)
     return app
 

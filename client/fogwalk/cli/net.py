@@ -1,0 +1,43 @@
+"""The options that simulate a network."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from fogwalk_server.netsim.faults import Fault
+
+
+def _link(text: str) -> str:
+    from fogwalk_server.netsim.spec import parse_link
+
+    parse_link(text)
+    return text
+
+
+def _fault(text: str) -> "Fault":
+    from fogwalk_server.netsim.spec import parse_fault
+
+    return parse_fault(text)
+
+
+link_option = click.option(
+    "--net",
+    type=_link,
+    metavar="LINK",
+    help="Simulate a link: edge, 3g, slow-4g, dsl, cable, flaky, a rate and round trip "
+    "such as 1600kbit,150ms, or a Mahimahi trace file.",
+)
+
+
+def fault_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    fault = click.option(
+        "--fault",
+        "faults",
+        type=_fault,
+        multiple=True,
+        metavar="FAULT",
+        help="Add a fault (status, reset, stall, drip, cut, flip, login), such as cut,chance=0.1",
+    )
+    return fault(click.option("--seed", default=0, help="One seed always gives the same faults.")(command))

@@ -1,0 +1,65 @@
+"""The chunks of one level on the GPU.
+
+They lie side by side in one texture a little larger than the view, wrapping round at its edges. One
+rectangle then draws them all, and filtering runs across their borders, so there can be no seams.
+"""
+
+import math
+from dataclasses import dataclass
+
+from fogwalk_server.format.geometry import Cell, Rect
+from fogwalk_server.format.pictures import Pixels
+from fogwalk_server.format.pyramid import Chunk, Pyramid
+
+from . import shaders
+from .gpu import Painter, Texture
+
+
+@dataclass
+class Slot:
+    chunk: Chunk
+    opacity: float
+
+
+class Canvas:
+    def __init__(self, painter: Painter, pyramid: Pyramid, level: int, shape: tuple[int, int]) -> None:
+        self._painter, self._pyramid = painter, pyramid
+        self.level, self.shape = level, shape
+        self.slots: dict[Cell, Slot] = {}
+        self._chunk_size = width, height = pyramid.levels[0].tile
+        self.texture = Texture((shape[1] * width, shape[0] * height), repeat=True)
+        self._extent = Rect(0, 0, *(side * 2**level for side in self.texture.size))
+
+    @staticmethod
+    def shape_for(pyramid: Pyramid, level: int, area: Rect) -> tuple[int, int]:
+        """Enough rows and columns that no two chunks under such an area share a slot."""
+        (width, height), (rows, cols) = pyramid.levels[level].tile, pyramid.levels[level].shape
+        return min(math.ceil(area.height / height) + 1, rows), min(math.ceil(area.width / width) + 1, cols)
+
+    def opacity(self, chunk: Chunk) -> float | None:
+        """How far a chunk has faded in, or None if it is not here."""
+        slot = self.slots.get(self._place(chunk))
+        return slot.opacity if slot and slot.chunk == chunk else None
+
+    def put(self, slot: Slot, pixels: Pixels) -> None:
+        row, col = self._place(slot.chunk)
+        self.texture.write(col * self._chunk_size[0], row * self._chunk_size[1], pixels)
+        self.slots[row, col] = slot
+
+    def draw_exactly(self, area: Rect) -> None:
+        """For when texels and screen pixels coincide."""
+        self._painter.use(shaders.COPY, blend=False)
+        self.texture.bind(smooth=False)
+        self._painter.draw(area, self._extent)
+
+    def draw(self, area: Rect, valid: Rect, opacity: float = 1) -> None:
+        """Filtering reads nothing outside `valid`, where the texture may hold anything."""
+        texel, (_, _, width, height) = 2**self.level, self._extent
+        right, bottom = ((math.ceil(edge / texel) - 0.5) * texel for edge in (valid.right, valid.bottom))
+        limits = (valid.x + texel / 2) / width, (valid.y + texel / 2) / height, right / width, bottom / height
+        self._painter.use(shaders.CLAMPED, blend=opacity < 1, limits=limits, tint=(opacity,) * 4)
+        self.texture.bind(smooth=True)
+        self._painter.draw(area, self._extent)
+
+    def _place(self, chunk: Chunk) -> Cell:
+        return chunk.row % self.shape[0], chunk.col % self.shape[1]

@@ -1,0 +1,162 @@
+"""`fogwalk play`, without a window."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from itertools import groupby
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fogwalk.testing import make_map
+from tests.support import JPEG_ERROR, ROOT, assert_fails, dead_url, difference, fogwalk, picture, program
+
+
+@pytest.fixture(autouse=True)
+def needs_gl(new_window, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "route.json").write_text(
+        '{"points": [[0, 400, 300], [1, 900, 500], [2, 900, 500]], "size": 0}'
+    )
+
+
+def frames():
+    with open("trace.jsonl") as trace:
+        return list(map(json.loads, trace))
+
+
+def test_a_lone_picture_is_walked_along_a_route(tmp_path):
+    painting = make_map(tmp_path / "unused", size=(1500, 900))
+    Image.fromarray(painting).save("my [first] painting.png")
+    options = "--headless --size 640x360 --fog off --no-hud --route route.json --trace trace.jsonl"
+    result = fogwalk("play", "my [first] painting.png", *options.split(), "--screenshot", "last.png")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert difference(picture("last.png"), painting[320:680, 580:1220]) < JPEG_ERROR
+    times, lefts = np.array([(each["t"] - frames()[0]["t"], each["view"][0]) for each in frames()]).T
+    assert times[-1] >= 1.99
+    assert len(times) <= 60 * times[-1] + 2
+    assert np.median(np.abs(lefts - np.interp(times, [0, 1], [80, 580]))) < 3
+
+
+def test_the_tour_opens_doors_and_goes_through_a_portal(tmp_path):
+    toml = """
+        spawn = [50, 50]
+        door = [{ area = [100, 0, 20, 100] }]
+        marker = [{ kind = "tour", at = [150, 150] }, { kind = "slime", at = [60, 80] }]
+        portal = [{ area = [200, 100, 40, 40], to = "cave" }]"""
+    make_map(tmp_path, size=(300, 200), walls=[(100, 100, 20, 100)], toml=toml)
+    make_map(tmp_path, "cave", (300, 200), toml='marker = [{ kind = "tour", at = [20, 20] }]')
+    assert (
+        fogwalk("play", tmp_path, "--headless", "--size", "320x200", "--trace", "trace.jsonl").returncode == 0
+    )
+    assert [name for name, _ in groupby(frame["map"] for frame in frames())] == ["test", "cave"]
+    assert (frames()[-1]["player"], frames()[-1]["sharp"]) == ([20, 20], True)
+
+
+def test_net_slows_a_remote_server_too_and_the_cache_serves_the_next_run(tile_server):
+    tile_server.add_map()
+    options = [
+        "--headless",
+        "--size",
+        "320x200",
+        "--route",
+        "route.json",
+        "--trace",
+        "trace.jsonl",
+        "--cache-dir",
+        "cache",
+    ]
+    assert fogwalk("play", tile_server.url, "--net", "20mbit,250ms", *options).returncode == 0
+    assert tile_server.requests("*/map.json")[0].start - tile_server.requests("*/index.json")[0].end >= 0.25
+    tile_server.log.clear()
+    assert fogwalk("play", tile_server.url, *options).returncode == 0
+    assert not tile_server.requests("*.jpg")
+    tile_server.close()
+    assert fogwalk("play", tile_server.url, *options).returncode == 0
+    assert frames()[-1]["sharp"]
+
+
+def test_bad_input_gets_a_short_message(tmp_path):
+    make_map("res")
+    make_map("res", "broken")
+    (tmp_path / "res/map/broken/map.json").write_text('{"format": 1, "name": ')
+    (tmp_path / "junk.png").write_text("junk")
+    (tmp_path / "back.json").write_text('{"points": [[2, 0, 0], [1, 0, 0]]}')
+    with dead_url() as url:
+        for arguments, words in [
+            ([url], ["cannot reach", url]),
+            (["ftp://x"], ["not a server's URL"]),
+            (["res", "--map", "tset"], ["no map 'tset'", "test, broken"]),
+            (["res", "--map", "broken"], ["map/broken/map.json", "truncated"]),
+            (["missing.png"], ["missing.png does not exist"]),
+            (["junk.png"], ["junk.png is not a whole"]),
+            (["res", "--route", "back.json"], ["back.json", "goes back"]),
+            (["res", "--route", "none.json"], ["none.json"]),
+        ]:
+            result = fogwalk("play", "--headless", "--screenshot", "junk.png", *arguments)
+            assert_fails(result, *words)
+            assert result.stderr.count("\n") == 1
+    assert (tmp_path / "junk.png").read_text() == "junk"
+    assert_fails(fogwalk("play", "--size", "huge"), "1280x720", status=2)
+    assert_fails(fogwalk("play", "--net", "5g"), "1600kbit,150ms", status=2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display and GL")
+def test_with_no_display_or_no_gl_it_says_what_to_do():
+    assert_fails(
+        fogwalk("play", env={name: os.environ[name] for name in os.environ if name != "DISPLAY"}),
+        "--headless",
+    )
+    assert_fails(
+        fogwalk("play", "--headless", env=os.environ | {"MESA_GL_VERSION_OVERRIDE": "2.1"}), "OpenGL 3.3"
+    )
+    for library in ("GL", "EGL", "fontconfig"):
+        code = f"""if True:
+            import ctypes
+            load = ctypes.CDLL.__init__
+            def hiding(self, name, *rest, **options):
+                load(self, "/missing" if "lib{library}." in f"lib{{name}}." else name, *rest, **options)
+            ctypes.CDLL.__init__ = hiding
+            from fogwalk.cli import main
+            main(["play", "--headless"])"""
+        assert_fails(
+            subprocess.run([sys.executable, "-c", code], capture_output=True, text=True),
+            "apt-get install libgl1",
+        )
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_installed_copy_plays_the_demo(tmp_path, way):
+    copy, pip = tmp_path / "copy", [sys.executable, "-m", "pip", "-q"]
+    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
+    shutil.copytree(
+        ROOT,
+        copy,
+        ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "source", "tests", "docs", "__pycache__"),
+    )
+    if way == "git":
+        for words in ("init", "add .", "-c user.name=test -c user.email=test@test.invalid commit -m copy"):
+            subprocess.run([program("git"), *words.split()], cwd=copy, check=True, capture_output=True)
+        package = f"git+{copy.as_uri()}"
+    else:
+        subprocess.run([*pip, "wheel", *offline, copy], check=True)
+        [package] = tmp_path.glob("*.whl")
+    subprocess.run([*pip, "install", *offline, "--target", "site", package], check=True)
+    shutil.rmtree(copy)
+
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    where = (
+        "from fogwalk.cli.play import DEMO_HOMES; print(next(home for home in DEMO_HOMES if home.is_dir()))"
+    )
+    assert str(tmp_path / "site") in subprocess.check_output(
+        [sys.executable, "-c", where], env=env, text=True
+    )
+    (tmp_path / "route.json").write_text('{"points": [[0, 2440, 2165], [2, 2440, 2165]]}')
+    assert (
+        fogwalk("play", "--headless", "--route", "route.json", "--screenshot", "demo.png", env=env).returncode
+        == 0
+    )
+    assert picture("demo.png")[200:500, 400:900].mean() > 60

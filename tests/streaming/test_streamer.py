@@ -1,0 +1,285 @@
+"""The loader on real sockets, through the asyncio API."""
+
+import asyncio
+import gc
+import json
+import os
+import ssl
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from aiohttp import web
+
+from fogwalk import Damaged, InvalidValue, NotFound, Refused, Streamer, Streaming, Unavailable
+from fogwalk.route import Route
+from fogwalk.testing import Cut, Flip, Login, Status, simulate_walk, until
+from fogwalk.testing.walks import follow
+from fogwalk_server.server import listening, make_app
+from tests.support import JPEG_ERROR, dead_url, difference, program, stitched
+
+NO_CACHE = Streaming(cache_dir=None)
+WHOLE = (0, 0, 1000, 600)
+
+
+async def read_small(url, streaming=NO_CACHE):
+    async with Streamer(url, streaming) as streamer:
+        await streamer.open("small")
+        return await streamer.read(WHOLE)
+
+
+def chunk_requests(server):
+    return server.requests("*/[0-9]*.jpg")
+
+
+async def test_an_area_comes_as_an_array_and_is_black_beyond_the_map(tile_server):
+    painting = tile_server.add_map("a 地图 #1 100%", walls=[(20, 10, 10, 10)])
+    async with Streamer(tile_server.url) as streamer:
+        assert (await streamer.open()).size == (1500, 900)
+        area = await streamer.read((1400, -10, 200, 400))
+        walls, _ = await streamer.grids()
+    assert difference(area[10:, :100], painting[:390, 1400:]) < JPEG_ERROR
+    assert not area[:10].any()
+    assert not area[:, 100:].any()
+    assert np.argwhere(walls).tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("bound", [3, 9])
+async def test_the_server_never_sees_more_than_the_bound(server, bound):
+    server.set_link("1gbit,30ms")
+    async with Streamer(server.url, Streaming(cache_dir=None, max_requests=bound)) as streamer:
+        await streamer.open("usual")
+        await streamer.read((0, 0, 4000, 2400))
+    assert server.peak_in_flight == bound
+    assert len({each.path for each in server.log}) == len(server.log)
+
+
+async def test_a_map_change_cancels_all_of_the_old_map(server, res):
+    async with Streamer(server.url, NO_CACHE) as streamer:
+        await streamer.open("usual")
+        with server.holding("/map/usual/*"):
+            streamer.look((0, 0, 3000, 2000))
+            await until(lambda: len(chunk_requests(server)) >= 2)
+            await streamer.open("small")
+            assert np.array_equal(await streamer.read(WHOLE), stitched(res / "map/small"))
+            assert {each.outcome for each in server.requests("/map/usual/*/*.jpg")} == {"cancelled"}
+    assert server.peak_in_flight <= 9
+
+
+async def test_changing_map_at_every_await_point_leaves_the_last_view_right(server, res):
+    truth = {name: stitched(res / "map" / name)[:600, :1000] for name in ("usual", "small")}
+    async with Streamer(server.url, Streaming(cache_dir=None, ram_budget=0)) as streamer:
+        for turns in range(60):
+            first, second = ("usual", "small")[:: 1 if turns % 2 else -1]
+            opening = asyncio.create_task(streamer.open(first))
+            await asyncio.sleep(0)
+            streamer.look(WHOLE)
+            for _ in range(turns):
+                await asyncio.sleep(turns // 30 * 0.0002)
+            await streamer.open(second)
+            assert np.array_equal(await streamer.read(WHOLE), truth[second])
+            with suppress(InvalidValue):
+                await opening
+
+
+async def test_200_map_changes_leave_tasks_sockets_and_memory_flat(server):
+    async with Streamer(server.url, Streaming(cache_dir=None, ram_budget=8 * 2**20)) as streamer:
+        counts = []
+        for change in range(200):
+            await streamer.open(("usual", "small")[change % 2])
+            await streamer.read((change * 20 % 900 if change % 2 else change * 20, 100, 50, 50))
+            if change in (39, 199):
+                await until(lambda: not streamer.stats.in_flight)
+                gc.collect()
+                counts.append((len(asyncio.all_tasks()), len(os.listdir("/dev/fd"))))
+                assert streamer.loader.memory.used <= 8 * 2**20
+    assert counts[1][0] == counts[0][0] == 1
+    assert counts[1][1] <= counts[0][1] + 18  # Both ends of nine idle connections.
+
+
+async def test_the_memory_budget_never_evicts_what_is_on_screen(server):
+    async with Streamer(server.url, Streaming(cache_dir=None, ram_budget=0)) as streamer:
+        await streamer.open("usual")
+        assert (await streamer.read((0, 0, 2000, 1200))).any()
+        await streamer.read((4000, 3000, 100, 100))
+        assert streamer.loader.memory.used < 10 * 600_000
+    assert len({each.path for each in server.log}) == len(server.log)
+
+
+async def test_a_second_visit_fetches_no_chunk_and_with_the_server_down_still_plays(server, tmp_path):
+    cached = Streaming(cache_dir=tmp_path)
+    first = await read_small(server.url, cached)
+    server.log.clear()
+    assert np.array_equal(await read_small(server.url, cached), first)
+    assert [each.path for each in server.log] == ["/map/small/map.json"]
+    server.close()
+    for file in tmp_path.rglob("*"):
+        os.utime(file, (0, 0))
+    assert np.array_equal(await read_small(server.url, cached), first)
+
+
+@pytest.mark.parametrize("fault", [Login, Cut, Flip])
+async def test_a_spoilt_response_is_never_shown_or_cached(server, res, tmp_path, fault):
+    server.set_faults(fault(path="*.[jpb][pni]?", first=1))
+    assert np.array_equal(
+        await read_small(server.url, Streaming(cache_dir=tmp_path)), stitched(res / "map/small")
+    )
+    published = {file.read_bytes() for file in (res / "map/small").rglob("*.*")}
+    cached = [file.read_bytes() for file in tmp_path.glob("*/*")]
+    assert len(cached) > 4
+    assert published.issuperset(cached)
+
+
+async def test_a_damaged_or_unusable_cache_does_not_stop_the_game(server, res, tmp_path):
+    await read_small(server.url, Streaming(cache_dir=tmp_path))
+    for file in tmp_path.glob("*/*"):
+        file.write_bytes(file.read_bytes()[:-7])
+    (tmp_path / "not a folder").touch()
+    for folder in (tmp_path, tmp_path / "not a folder"):
+        assert np.array_equal(
+            await read_small(server.url, Streaming(cache_dir=folder)), stitched(res / "map/small")
+        )
+
+
+def test_a_full_disk_does_not_stop_the_game(server, tmp_path):
+    pytest.importorskip("resource")
+    code = f"""if True:
+        import asyncio, resource
+        from tests.streaming.test_streamer import Streaming, read_small
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        print(asyncio.run(read_small({server.url!r}, Streaming(cache_dir={str(tmp_path)!r}))).shape)"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
+        == b"(600, 1000, 3)\n"
+    )
+    assert all(file.stat().st_size < 1000 for file in tmp_path.glob("*/*"))
+
+
+async def test_two_clients_share_a_bounded_cache(server, res, tmp_path):
+    async def sweep():
+        async with Streamer(server.url, Streaming(cache_dir=tmp_path, disk_budget=10**6)) as streamer:
+            await streamer.open("usual")
+            return await streamer.read((0, 0, 5452, 1800))
+
+    for area in await asyncio.gather(sweep(), sweep()):
+        assert np.array_equal(area, stitched(res / "map/usual")[:1800])
+    assert 0.5 * 10**6 < sum(file.stat().st_size for file in tmp_path.glob("*/*")) <= 1.05 * 10**6
+
+
+async def test_a_republished_map_is_followed_and_only_what_changed_is_fetched(tile_server):
+    painting = tile_server.add_map(size=(4000, 600))
+    async with Streamer(tile_server.url, NO_CACHE) as streamer:
+        await streamer.open("test")
+        await streamer.read((0, 0, 1400, 600))
+        painting[:100, :100] = painting[:100, 3900:] = 255
+        tile_server.add_map(painting=painting)
+        tile_server.log.clear()
+        assert difference(await streamer.read((0, 0, 4000, 600)), painting) < JPEG_ERROR
+    assert [each.path for each in tile_server.requests("/map/test/?/[012].jpg")] == ["/map/test/0/0.jpg"]
+
+
+async def test_errors_name_their_cause(tile_server):
+    tile_server.add_map("small")
+    with dead_url() as url, pytest.raises(Unavailable, match=f"cannot reach {url} .connection refused"):
+        await read_small(url.replace("//", "//me:secret@"))
+    async with Streamer(tile_server.url, NO_CACHE) as streamer:
+        with pytest.raises(NotFound, match=r"no map 'smal' at .*; it has: small"):
+            await streamer.open("smal")
+        tile_server.set_faults(Status(401))
+        with pytest.raises(Refused, match=r"401.*credentials"):
+            await streamer.open("small")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2, "size": "new"}, "format 2.*upgrade"),
+        ({"size": [10**9, 5]}, r"size\[0\]"),
+        ({"portals": [{"area": [0, 0, 9, 9], "to": "//elsewhere/x"}]}, "a name that"),
+        ({"size": [1490, 900]}, "walk.png.*150x90.*149x90"),
+    ],
+)
+async def test_a_broken_manifest_is_refused(tile_server, change, message):
+    tile_server.add_map("small")
+    file = tile_server.res / "map/small/map.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | change))
+    with pytest.raises(Damaged, match=message):
+        await read_small(tile_server.url)
+
+
+async def test_headers_reach_the_server_under_a_prefix_and_not_the_host_it_redirects_to(res):
+    seen = {}
+
+    @web.middleware
+    async def spy(request, handler):
+        seen[request.path.split("/")[1]] = request.headers.get("X-Key"), request.headers.get("Authorization")
+        return await handler(request)
+
+    async def redirect(request):
+        raise web.HTTPFound(f"{elsewhere}/{request.match_info['rest']}")
+
+    front = web.Application(middlewares=[spy])
+    front.router.add_get("/games/{rest:.*}", redirect)
+    settings = Streaming(cache_dir=None, headers={"X-Key": "secret", "Authorization": "Bearer secret"})
+    async with listening(make_app(res, spy)) as elsewhere, listening(front) as url:
+        assert np.array_equal(await read_small(f"{url}/games/", settings), stitched(res / "map/small"))
+    assert seen == {"games": ("secret", "Bearer secret"), "map": (None, None)}
+    assert "secret" not in repr(settings)
+
+
+async def test_the_proxy_variables_are_followed_except_for_loopback(server, res, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv(
+        "http_proxy", server.url
+    )  # It answers absolute URLs too, so the name is never resolved.
+    assert np.array_equal(await read_small("http://maps.invalid"), stitched(res / "map/small"))
+    with dead_url() as nowhere:
+        monkeypatch.setenv("http_proxy", nowhere)
+        assert (await read_small(server.url)).any()
+
+
+async def test_https_works_with_a_trusted_certificate_only(res, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate],
+        check=True,
+        capture_output=True,
+    )
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate, key)
+    runner = web.AppRunner(make_app(res))
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=context).start()
+    url = f"https://127.0.0.1:{runner.addresses[0][1]}"
+    code = f"import asyncio; from tests.streaming.test_streamer import *; asyncio.run(read_small({url!r}))"
+    try:
+        with pytest.raises(Unavailable, match="certificate is not trusted"):
+            await read_small(url)
+        trusting = await asyncio.create_subprocess_exec(
+            sys.executable,
+            "-c",
+            code,
+            cwd=Path(__file__).parents[2],
+            env=os.environ | {"SSL_CERT_FILE": str(certificate)},
+        )
+        assert await trusting.wait() == 0
+    finally:
+        await runner.cleanup()
+
+
+def test_virtual_time_agrees_with_real_sockets(server, res):
+    points = [(0, 700, 700), (5, 1500, 700)]
+
+    async def really():
+        async with Streamer(server.url, NO_CACHE) as streamer:
+            return await follow(streamer.loader, "usual", Route(points), (1280, 720))
+
+    server.set_link("3g")
+    real, virtual = asyncio.run(really()).stats, simulate_walk(res, "usual", points, "3g").stats
+    assert real.blur == pytest.approx(virtual.blur, rel=0.1)
+    assert real.bytes == pytest.approx(virtual.bytes, rel=0.1)

@@ -1,0 +1,140 @@
+"""What many tests share."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fogwalk.testing import wait_until
+from fogwalk_server.format.records import Manifest, parse
+
+ROOT = Path(__file__).parents[1]
+FOGWALK = [sys.executable, "-m", "fogwalk"]
+JPEG_ERROR = 4  # Mean levels of 255 by which a chunk may differ from a test painting.
+
+
+def lacking(what):
+    """Skip where the machine lacks something, but never under CI."""
+    if os.environ.get("CI"):
+        pytest.fail(f"CI must have {what}")
+    pytest.skip(f"needs {what}")
+
+
+def program(name):
+    return shutil.which(name) or shutil.which(name, path="/usr/sbin") or lacking(name)
+
+
+def shared(path):
+    """Other people's files, which are not part of the project."""
+    found = ROOT.parent / "shared" / path
+    if not found.exists():
+        pytest.skip(f"needs ../shared/{path}")
+    return found
+
+
+def fogwalk(*arguments, **options):
+    return subprocess.run(
+        [*FOGWALK, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
+    )
+
+
+def assert_fails(result, *words, status=1):
+    assert result.returncode == status, result.stderr
+    assert "Traceback" not in result.stderr
+    for word in words:
+        assert word in result.stderr
+
+
+@contextmanager
+def running(*command, **options):
+    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def listening(*arguments):
+    """Run `fogwalk serve` or `fogwalk proxy`, and give its URL."""
+    with running(*FOGWALK, *arguments, "--port", 0, stdout=subprocess.PIPE) as process:
+        yield process.stdout.readline().split()[-1]
+
+
+@contextmanager
+def dead_url():
+    """A loopback port that is ours, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+def free_port():
+    with dead_url() as url:
+        return int(url.rpartition(":")[2])
+
+
+def wait_for_port(port, timeout=10):
+    def is_open():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    wait_until(is_open, timeout)
+
+
+@contextmanager
+def nginx(folder, server):
+    """Run nginx with these lines in a server block, and give its URL."""
+    port = free_port()
+    temporary = "".join(
+        f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/nginx.pid; events {{ worker_connections 4096; }}"
+        f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port}; {server} }} }}"
+    )
+    with running(program("nginx"), "-e", folder / "error.log", "-c", folder / "nginx.conf"):
+        wait_for_port(port)
+        yield f"http://127.0.0.1:{port}"
+
+
+def picture(file):
+    with Image.open(file) as image:
+        return np.asarray(image.convert("RGB"))
+
+
+def difference(a, b):
+    assert a.shape[:2] == b.shape[:2]
+    return np.abs(a[..., :3].astype(float) - b[..., :3]).mean()
+
+
+def manifest_of(folder):
+    return parse((folder / "map.json").read_bytes(), Manifest)
+
+
+def stitched(folder, level=""):
+    """A published map's chunks, joined again."""
+    rows = sorted(
+        (each for each in (folder / level).iterdir() if each.name.isdigit()), key=lambda each: int(each.name)
+    )
+    return np.vstack(
+        [
+            np.hstack([picture(file) for file in sorted(row.iterdir(), key=lambda f: int(f.stem))])
+            for row in rows
+        ]
+    )
+
+
+def snapshot(folder):
+    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def solid(colour, size):
+    return np.full((size[1], size[0], len(colour)), colour, np.uint8)

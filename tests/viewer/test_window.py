@@ -1,0 +1,185 @@
+"""The viewer in a real window under Xvfb, with real key and mouse events."""
+
+import json
+import math
+import os
+import subprocess
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from PIL import ImageGrab
+
+from fogwalk import build
+from fogwalk.testing import make_map, wait_until
+from tests.support import FOGWALK, JPEG_ERROR, difference, listening, picture, program, running, shared, solid
+
+
+class Player:
+    """Sits at one X display."""
+
+    def __init__(self, stack, folder):
+        self.stack, self.trace = stack, folder / "trace.jsonl"
+        xvfb = [program("Xvfb"), "-displayfd", 1, "-screen", 0, "1400x900x24", "-noreset", "-nolisten", "tcp"]
+        server = stack.enter_context(running(*xvfb, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
+        self.env = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+
+    def start(self, *arguments, dpi=96):
+        subprocess.run(
+            [program("xrdb"), "-nocpp"], input=f"Xft.dpi: {dpi}\n", text=True, env=self.env, check=True
+        )
+        command = running(
+            *FOGWALK, "play", *arguments, "--trace", self.trace, env=self.env, stderr=subprocess.PIPE
+        )
+        self.process = self.stack.enter_context(command)
+        self.until(lambda frame: frame["sharp"])
+        self.window = self.do("search", "--name", "^Fogwalk$").strip()
+        self.do("windowmove", self.window, 0, 0, "windowfocus", self.window, "mousemove", 5, 5)
+
+    def do(self, *words):
+        return subprocess.check_output([program("xdotool"), *map(str, words)], env=self.env, text=True)
+
+    def frames(self):
+        return self.trace.read_text().split("\n")[:-1] if self.trace.exists() else []
+
+    def until(self, condition):
+        """Wait for a frame, drawn from now on, that meets a condition."""
+        seen = len(self.frames())
+
+        def met():
+            assert self.process.poll() is None, self.process.stderr.read()
+            frames = self.frames()
+            self.frame = json.loads(frames[-1]) if len(frames) > seen + 2 else None
+            return self.frame and condition(self.frame)
+
+        wait_until(met, 30)
+        return self.frame
+
+    def hold(self, key, condition):
+        self.do("keydown", key)
+        self.until(condition)
+        self.do("keyup", key)
+        return self.until(lambda frame: True)
+
+    def click(self, x, y, arrival):
+        self.do("mousemove", x, y, "click", 1)
+        return self.until(lambda frame: math.dist(frame["player"], arrival) < 2 and frame["sharp"])
+
+    def look(self, width=1280, height=720):
+        self.until(lambda frame: frame["sharp"])
+        return np.asarray(ImageGrab.grab((0, 0, width, height), xdisplay=self.env["DISPLAY"]))
+
+    def quit(self):
+        self.do("key", "Escape")
+        assert self.process.wait(10) == 0
+        return self.process.stderr.read()
+
+
+@pytest.fixture
+def player(tmp_path):
+    with ExitStack() as stack:
+        yield Player(stack, tmp_path)
+
+
+def assert_shows(painting, player, screen, tolerance=JPEG_ERROR):
+    x, y, width, height = map(int, player.frame["view"])
+    assert difference(screen, painting[y : y + height, x : x + width]) < tolerance
+    assert difference(screen, painting[y : y + height, x + 2 : x + 2 + width]) > 1.2 * difference(
+        screen, painting[y : y + height, x : x + width]
+    )
+
+
+def test_a_real_painting_is_built_served_and_walked(player, tmp_path):
+    source = shared("data/painted/battlemaps/outpost-with-little-creek.webp")
+    build(source, tmp_path, "outpost")
+    with listening("serve", tmp_path) as url:
+        player.start(url, "--fog", "off", "--no-hud", "--screenshot", tmp_path / "last.png")
+        x, y = player.hold("Left", lambda frame: frame["player"][0] < 2800)["player"]
+        player.click(940, 160, (x + 300, y - 200))
+        assert_shows(picture(source), player, player.look())
+        assert player.quit() == ""
+    assert_shows(picture(source), player, picture(tmp_path / "last.png"))
+
+
+def test_keys_clicks_doors_and_portals(player, tmp_path):
+    toml = """
+        spawn = [1000, 600]
+        door = [{ area = [1200, 560, 20, 80] }]
+        portal = [
+            { area = [1300, 560, 40, 80], to = "cave" },
+            { area = [980, 400, 40, 20], to = "nowhere" },
+        ]"""
+    make_map(tmp_path, size=(2200, 1100), walls=[(1200, 0, 20, 560), (1200, 640, 20, 460)], toml=toml)
+    make_map(tmp_path, "cave")
+    player.start(tmp_path)
+    player.click(1266 - 220 + 90, 14 + 70, (900, 710))  # On the minimap, which is a tenth of the size.
+    player.click(640 + 100, 360 - 110, (1000, 601))
+    player.hold("w", lambda frame: frame["player"][1] < 430)
+    player.do("keydown", "w", "sleep", 0.3, "keyup", "w")
+    player.until(lambda frame: frame["map"] == "test" and frame["sharp"])
+    x, y, *_ = player.frame["view"]
+    player.click(1290 - x, 605 - y, (1195, 605))  # Beyond the closed door.
+    player.do("key", "e")
+    player.hold("d", lambda frame: frame["map"] == "cave")
+    assert "no map 'nowhere'" in player.quit()
+
+
+def test_keys_switch_the_fog_the_occluders_and_the_overlay(player, tmp_path):
+    toml = 'spawn = [640, 360]\noccluder = [{ item = "roof", at = [540, 260] }]'
+    make_map(
+        tmp_path,
+        painting=solid((0, 0, 200), (1280, 720)),
+        items={"roof": solid((200, 0, 0, 255), (200, 200))},
+        toml=toml,
+    )
+    player.start(tmp_path)
+    smooth = player.look()
+    player.do("key", "f")
+    tiles = player.look()
+    player.do("key", "f")
+    off = player.look()
+    assert smooth[360, 20, 2] == tiles[360, 20, 2] == 0 < off[360, 20, 2]
+    assert difference(smooth[200:500, 100:300], tiles[200:500, 100:300]) > 2
+    assert off[280, 560, 2] > 50
+    player.do("key", "o", "key", "o")
+    wait_until(lambda: player.look()[280, 560, 2] < 3 and player.look()[340, 640, 1] < 3)
+    player.do("key", "F3")
+    assert (player.look()[:300, :100] == (80, 200, 110)).all(axis=2).sum() == 9 * 9 * 5  # Nine loaded chunks.
+
+
+@pytest.mark.parametrize("dpi", [96, 120, 192])
+def test_the_view_and_picking_are_right_after_a_resize_and_on_hidpi(player, tmp_path, dpi):
+    painting, density = make_map(tmp_path, size=(2200, 1400), toml="spawn = [1000, 700]"), dpi / 96
+    player.start(tmp_path, "--size", "400x300", "--fog", "off", "--no-hud", dpi=dpi)
+    assert player.frame["view"] == pytest.approx([800, 550, 400, 300], abs=0.5)
+    player.do("windowsize", player.window, int(640 * density), int(400 * density))
+    player.until(lambda frame: frame["view"] == [680, 500, 640, 400])
+    player.click(int(400 * density), int(120 * density), (1080, 620.5))
+    x, y, *_ = player.frame["view"]
+    screen = player.look(int(640 * density), int(400 * density))
+    rows, cols = (
+        np.arange(count) / density + start + 0.5 / density
+        for count, start in zip(screen.shape, (y, x), strict=False)
+    )
+    assert difference(screen, painting[rows.astype(int)][:, cols.astype(int)]) < JPEG_ERROR
+
+
+def test_the_wheel_zooms_about_the_pointer(player, tmp_path):
+    make_map(tmp_path, size=(3000, 2000), toml="spawn = [1500, 1000]")
+    player.start(tmp_path)
+    player.do("mousemove", 960, 180, "click", "--repeat", 4, "--delay", 20, 4)
+    x, y, *_ = player.until(lambda frame: frame["view"][2] == pytest.approx(640))["view"]
+    assert (x + 480, y + 90) == pytest.approx((1820, 820), abs=1.5)
+    player.do("click", "--repeat", 20, "--delay", 20, 5)
+    player.until(lambda frame: frame["view"][3] == pytest.approx(2000) and frame["sharp"])
+
+
+def test_keys_pull_the_plug_and_cycle_the_presets(player, tmp_path):
+    make_map(tmp_path, size=(6000, 900), toml="spawn = [100, 450]")
+    player.start(tmp_path, "--size", "640x360", "--fog", "off", "--net", "cable")
+    player.do("key", "p")
+    player.hold("Right", lambda frame: not frame["sharp"])
+    stuck_since = player.frame["t"]
+    assert not player.until(lambda frame: frame["t"] > stuck_since + 0.7)["sharp"]
+    player.do("key", "n")
+    assert player.until(lambda frame: frame["sharp"])["net"] == "dsl"

@@ -1,0 +1,1 @@
+"""A slow or broken network between an HTTP server and its clients. docs/network-testing.md is the manual."""
