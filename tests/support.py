@@ -40,9 +40,7 @@ def shared(path):
 
 
 def fogwalk(*arguments, **options):
-    return subprocess.run(
-        [*FOGWALK, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
-    )
+    return subprocess.run([*FOGWALK, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
 
 
 def assert_fails(result, *words, status=1):
@@ -93,9 +91,7 @@ def wait_for_port(port, timeout=10):
 def nginx(folder, server):
     """Run nginx with these lines in a server block, and give its URL."""
     port = free_port()
-    temporary = "".join(
-        f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    )
+    temporary = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/nginx.pid; events {{ worker_connections 4096; }}"
         f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port}; {server} }} }}"
@@ -121,14 +117,9 @@ def manifest_of(folder):
 
 def stitched(folder, level=""):
     """A published map's chunks, joined again."""
-    rows = sorted(
-        (each for each in (folder / level).iterdir() if each.name.isdigit()), key=lambda each: int(each.name)
-    )
+    rows = sorted((each for each in (folder / level).iterdir() if each.name.isdigit()), key=lambda each: int(each.name))
     return np.vstack(
-        [
-            np.hstack([picture(file) for file in sorted(row.iterdir(), key=lambda f: int(f.stem))])
-            for row in rows
-        ]
+        [np.hstack([picture(file) for file in sorted(row.iterdir(), key=lambda f: int(f.stem))]) for row in rows]
     )
 
 

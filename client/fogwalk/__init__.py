@@ -3,15 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fogwalk_server.errors import (
-    BuildError,
-    Damaged,
-    FogwalkError,
-    InvalidValue,
-    NotFound,
-    Refused,
-    Unavailable,
-)
+from fogwalk_server.errors import BuildError, Damaged, FogwalkError, InvalidValue, NotFound, Refused, Unavailable
 
 if TYPE_CHECKING:
     from fogwalk_server.builder import build
@@ -19,6 +11,7 @@ if TYPE_CHECKING:
 
     from .drawing.occluders import Actor
     from .drawing.view import MapView
+    from .fog import Look
     from .streaming.settings import Streaming
     from .streaming.streamer import Streamer
     from .world import Walker
@@ -29,6 +22,7 @@ __all__ = [
     "Damaged",
     "FogwalkError",
     "InvalidValue",
+    "Look",
     "MapView",
     "NotFound",
     "Rect",
@@ -43,6 +37,7 @@ __all__ = [
 # Imported on first use, so that whoever needs no GL, libvips or aiohttp never loads them.
 _HOMES = {
     "Actor": ".drawing.occluders",
+    "Look": ".fog",
     "MapView": ".drawing.view",
     "Rect": "fogwalk_server.format.geometry",
     "Streamer": ".streaming.streamer",

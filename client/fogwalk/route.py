@@ -45,6 +45,4 @@ class Route:
             raise FogwalkError(f"{file} is not a route of the form {FORM}: {explain(error)}") from None
 
     def at(self, seconds: float) -> Point:
-        return float(np.interp(seconds, self._times, self._xs)), float(
-            np.interp(seconds, self._times, self._ys)
-        )
+        return float(np.interp(seconds, self._times, self._xs)), float(np.interp(seconds, self._times, self._ys))

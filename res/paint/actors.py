@@ -17,9 +17,9 @@ STEPS = 7
 INK, LEATHER = 0x241C2C, 0x74492C
 
 
-def player(phase: float) -> Model:
+def player(phase: float, cloak: int = 0xD2403A, tunic: int = 0x3E7CB0) -> Model:
     model, swing = Model(), np.sin(phase)
-    cloak, skin, tunic = 0xD2403A, 0xFFD2A8, 0x3E7CB0
+    skin = 0xFFD2A8
     bob = 2.5 * abs(swing)
     for side in -1, 1:
         foot = np.array([side * 7, side * swing * 10, 4 + 5 * max(0, side * np.cos(phase)) * bool(phase)])
@@ -39,6 +39,10 @@ def player(phase: float) -> Model:
     model.rod((0, -10, 93 + bob), (swing * 3, -31, 84), 10, cloak, taper=0.1)
     model.ball((0, 7.5, 84 + bob), (15, 12.5, 14), skin)
     return model
+
+
+def ally(phase: float) -> Model:
+    return player(phase, cloak=0x3A66D2, tunic=0xD8B048)
 
 
 def slime(phase: float) -> Model:
@@ -95,4 +99,4 @@ def _door() -> Image.Image:
 
 
 def sheets() -> dict[str, Image.Image]:
-    return {pose.__name__: _sheet(pose) for pose in (player, slime, bat)} | {"door": _door()}
+    return {pose.__name__: _sheet(pose) for pose in (player, ally, slime, bat)} | {"door": _door()}

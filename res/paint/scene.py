@@ -21,6 +21,7 @@ class Scene(Fields):
         super().__init__(*size, seed)
         self.ground = np.zeros((self.height, self.width, 3), np.float32)
         self.wall, self.sight, self.taken = np.zeros((3, self.height, self.width), bool)
+        self.masks: dict[str, Array] = {}
         self._toml = [f'name = "{name}"', f"spawn = {list(spawn)}"]
         self._items: dict[str, Image.Image] = {}
         self._queue: list[tuple[Point, Sprite, bool]] = []
@@ -99,6 +100,8 @@ class Scene(Fields):
         picture(self.ground).save(folder / "map.png", compress_level=1)
         Image.fromarray(~(self.wall | self.sight)).save(folder / "wall.png")
         Image.fromarray(~self.sight).save(folder / "sight.png")
+        for name, mask in self.masks.items():
+            Image.fromarray(~mask).save(folder / f"{name}.png")
         for name, image in self._items.items():
             image.save(folder / "item" / f"{name}.png", optimize=True)
         (folder / "map.toml").write_text("\n".join(self._toml) + "\n")

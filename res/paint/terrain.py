@@ -85,7 +85,7 @@ def plateau(scene: Scene, rim: Array) -> None:
     scene.darken(fade(np.roll(lip, 5, axis=0), -8, -16) * 0.7)
     scene.brush(turf, fade(lip, -12, -14))
     scene.wall = (body | scene.wall) & (rim > -14 - CLEARANCE)
-    scene.sight = scene.wall & (rim > -14)
+    scene.masks["height"] = rim < -14
 
 
 def woods(scene: Scene, edge: Array, conifers: Array) -> None:
@@ -125,6 +125,7 @@ def undergrowth(scene: Scene, free: Array, shore: Array) -> None:
     rng, lush = scene.rng, scene.noise(170, 3)
     scene.strew(tufts(scene, 10, nature.GRASS, 6), scene.scatter(free * fade(lush, -1.5, 2.5), 30))
     scene.strew(tufts(scene, 27, nature.GRASS, 11), scene.scatter(free * fade(lush, 1.15, 1.45), 14))
+    scene.masks["brush"] = blur(free & (lush > 1.3), 14) > 0.7
     reeds = (np.abs(shore - 4) < 10) * ~scene.taken * fade(lush, 0.2, 1)
     scene.strew(tufts(scene, 34, nature.REED, 9), scene.scatter(reeds, 15))
     for petals in 0xFFF8EC, 0xFFD84A, 0xE8605A, 0xA890F0:

@@ -13,6 +13,7 @@ from .vault import ARRIVAL, GATE
 SQUARE, SPAWN = (2330, 2130), (2440, 2165)
 CAMP, CIRCLE, RUINS, ISLAND = (950, 900), (4450, 620), (4750, 2330), (3900, 3100)
 BRIDGES = [(2800, 2190), (2960, 960)]
+ALLY = (3060, 2190)
 STAIRS = (4750, 1372)
 RIVER = [(2750, -60), (2900, 450), (2960, 960), (2930, 1500), (2810, 1900), (2800, 2190), (2860, 2560)]
 RIVER += [(3200, 2950), (3900, 3200), (4350, 3650), (4300, 4060)]
@@ -114,7 +115,7 @@ def _wilds(scene: Scene, free: Array, forest: Array) -> None:
 
 def paint(seed: int) -> Scene:
     scene = Scene("Larkspur Vale", (5452, 4000), SPAWN, seed)
-    scene.mark(tour=TOUR, slime=SLIMES, bat=BATS)
+    scene.mark(tour=TOUR, slime=SLIMES, bat=BATS, ally=[ALLY])
     # Edges wander, except where something is built against them.
     built = scene.to_ovals([(*at, 110, 110) for at in (*BRIDGES, GATE, (STAIRS[0], STAIRS[1] - 100))])
     wander = scene.noise(170, 4) * fade(built, 0, 260)

@@ -34,9 +34,7 @@ def test_the_usual_map_has_14_rows_of_11_and_a_short_last_chunk(tmp_path):
     assert grid(folder).shape == (400, 546)
 
 
-@pytest.mark.parametrize(
-    "size", [(1000, 600), (500, 300), (501, 301), (37, 21), (1, 1), (2601, 3), (3, 2601)]
-)
+@pytest.mark.parametrize("size", [(1000, 600), (500, 300), (501, 301), (37, 21), (1, 1), (2601, 3), (3, 2601)])
 def test_chunks_of_every_level_join_up_to_the_painting(tmp_path, size):
     ramp = np.linspace(0, 255, size[0])[None, :, None] * np.ones((size[1], 1, 3))
     painting = Image.fromarray(make_map(tmp_path, painting=ramp.astype(np.uint8)))
@@ -74,10 +72,7 @@ def test_a_folder_gives_its_settings_occluders_portals_and_doors(source, tmp_pat
 def test_the_map_table_keeps_its_order(source, tmp_path):
     for map_id in ("b", "a", "b"):
         build(source, tmp_path, map_id)
-    assert [each["id"] for each in json.loads((tmp_path / "map/index.json").read_text())["maps"]] == [
-        "b",
-        "a",
-    ]
+    assert [each["id"] for each in json.loads((tmp_path / "map/index.json").read_text())["maps"]] == ["b", "a"]
 
 
 @pytest.mark.parametrize(
@@ -158,9 +153,7 @@ def test_a_bad_source_is_named_and_the_published_map_stays(source, tmp_path, spo
     assert snapshot(res) == before
 
 
-@pytest.mark.parametrize(
-    "map_id", ["..", "../up", "a/b", "a\\b", ".hidden", "", "index.json", "x" * 81, "a\n"]
-)
+@pytest.mark.parametrize("map_id", ["..", "../up", "a/b", "a\\b", ".hidden", "", "index.json", "x" * 81, "a\n"])
 def test_an_id_cannot_lead_elsewhere(source, tmp_path, map_id):
     with pytest.raises(InvalidValue, match="cannot be a map id"):
         build(source, tmp_path / "res", map_id)
@@ -172,3 +165,14 @@ def test_a_folder_that_no_build_made_is_never_replaced(source, tmp_path):
     with pytest.raises(BuildError, match="in the way"):
         build(inside, tmp_path / "res")
     assert snapshot(inside) == snapshot(source)
+
+
+@pytest.mark.parametrize(("toml", "levels"), [("", [0, 4, 8]), ('invert = ["height"]', [8, 4, 0])])
+def test_darker_is_higher_and_brush_is_a_mask(source, tmp_path, toml, levels):
+    greys = Image.fromarray(np.array([[255, 128, 0, 0]], np.uint8).repeat(2, axis=0))
+    greys.save(source / "height.png")
+    greys.save(source / "brush.png")
+    (source / "map.toml").write_text(toml)
+    folder = build(source, tmp_path)
+    assert picture(folder / "height.png")[0, [4, 5, 10], 0].tolist() == levels
+    assert grid(folder, "brush.png")[0].tolist() == [False] * 5 + [True] * 15

@@ -18,9 +18,7 @@ from tests.support import JPEG_ERROR, ROOT, assert_fails, dead_url, difference, 
 @pytest.fixture(autouse=True)
 def needs_gl(new_window, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "route.json").write_text(
-        '{"points": [[0, 400, 300], [1, 900, 500], [2, 900, 500]], "size": 0}'
-    )
+    (tmp_path / "route.json").write_text('{"points": [[0, 400, 300], [1, 900, 500], [2, 900, 500]], "size": 0}')
 
 
 def frames():
@@ -49,9 +47,7 @@ def test_the_tour_opens_doors_and_goes_through_a_portal(tmp_path):
         portal = [{ area = [200, 100, 40, 40], to = "cave" }]"""
     make_map(tmp_path, size=(300, 200), walls=[(100, 100, 20, 100)], toml=toml)
     make_map(tmp_path, "cave", (300, 200), toml='marker = [{ kind = "tour", at = [20, 20] }]')
-    assert (
-        fogwalk("play", tmp_path, "--headless", "--size", "320x200", "--trace", "trace.jsonl").returncode == 0
-    )
+    assert fogwalk("play", tmp_path, "--headless", "--size", "320x200", "--trace", "trace.jsonl").returncode == 0
     assert [name for name, _ in groupby(frame["map"] for frame in frames())] == ["test", "cave"]
     assert (frames()[-1]["player"], frames()[-1]["sharp"]) == ([20, 20], True)
 
@@ -107,12 +103,9 @@ def test_bad_input_gets_a_short_message(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display and GL")
 def test_with_no_display_or_no_gl_it_says_what_to_do():
     assert_fails(
-        fogwalk("play", env={name: os.environ[name] for name in os.environ if name != "DISPLAY"}),
-        "--headless",
+        fogwalk("play", env={name: os.environ[name] for name in os.environ if name != "DISPLAY"}), "--headless"
     )
-    assert_fails(
-        fogwalk("play", "--headless", env=os.environ | {"MESA_GL_VERSION_OVERRIDE": "2.1"}), "OpenGL 3.3"
-    )
+    assert_fails(fogwalk("play", "--headless", env=os.environ | {"MESA_GL_VERSION_OVERRIDE": "2.1"}), "OpenGL 3.3")
     for library in ("GL", "EGL", "fontconfig"):
         code = f"""if True:
             import ctypes
@@ -123,8 +116,7 @@ def test_with_no_display_or_no_gl_it_says_what_to_do():
             from fogwalk.cli import main
             main(["play", "--headless"])"""
         assert_fails(
-            subprocess.run([sys.executable, "-c", code], capture_output=True, text=True),
-            "apt-get install libgl1",
+            subprocess.run([sys.executable, "-c", code], capture_output=True, text=True), "apt-get install libgl1"
         )
 
 
@@ -133,9 +125,7 @@ def test_an_installed_copy_plays_the_demo(tmp_path, way):
     copy, pip = tmp_path / "copy", [sys.executable, "-m", "pip", "-q"]
     offline = ["--no-deps", "--no-index", "--no-build-isolation"]
     shutil.copytree(
-        ROOT,
-        copy,
-        ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "source", "tests", "docs", "__pycache__"),
+        ROOT, copy, ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "source", "tests", "docs", "__pycache__")
     )
     if way == "git":
         for words in ("init", "add .", "-c user.name=test -c user.email=test@test.invalid commit -m copy"):
@@ -148,15 +138,15 @@ def test_an_installed_copy_plays_the_demo(tmp_path, way):
     shutil.rmtree(copy)
 
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    where = (
-        "from fogwalk.cli.play import DEMO_HOMES; print(next(home for home in DEMO_HOMES if home.is_dir()))"
-    )
-    assert str(tmp_path / "site") in subprocess.check_output(
-        [sys.executable, "-c", where], env=env, text=True
-    )
+    where = "from fogwalk.cli.play import DEMO_HOMES; print(next(home for home in DEMO_HOMES if home.is_dir()))"
+    assert str(tmp_path / "site") in subprocess.check_output([sys.executable, "-c", where], env=env, text=True)
     (tmp_path / "route.json").write_text('{"points": [[0, 2440, 2165], [2, 2440, 2165]]}')
-    assert (
-        fogwalk("play", "--headless", "--route", "route.json", "--screenshot", "demo.png", env=env).returncode
-        == 0
-    )
+    assert fogwalk("play", "--headless", "--route", "route.json", "--screenshot", "demo.png", env=env).returncode == 0
     assert picture("demo.png")[200:500, 400:900].mean() > 60
+
+
+def test_a_route_or_a_tour_saves_nothing(tmp_path):
+    make_map("res", size=(100, 100))
+    for options in (["--route", "route.json"], ["--tour"]):
+        assert fogwalk("play", "res", "--headless", "--size", "100x100", *options).returncode == 0
+    assert not os.path.exists(os.environ["XDG_DATA_HOME"])

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from fogwalk import Look, Streaming
+from fogwalk.fog import MASK_SHEET, Sheet
 from tests.drawing.test_occluders import HERO, actor
 from tests.support import solid
 
@@ -23,8 +25,7 @@ def unexplored_floor(screen):
     x, y, *_ = view.camera.view
     hidden = ~view.vision.explored() & ~view.world.opaque
     rows, cols = (
-        (start + (np.arange(count) + 0.5) / view.camera.scale) // 10
-        for start, count in ((y, height), (x, width))
+        (start + (np.arange(count) + 0.5) / view.camera.scale) // 10 for start, count in ((y, height), (x, width))
     )
     return hidden.take(rows.astype(int), 0, mode="clip").take(cols.astype(int), 1, mode="clip")
 
@@ -117,13 +118,77 @@ def test_exploration_and_doors_outlast_a_map_change_and_a_change_of_style(town, 
 
 
 def test_chunks_under_unexplored_fog_go_last(tile_server, show):
-    from fogwalk import Streaming
-
     tile_server.add_map(size=(2500, 900), walls=[(1480, 0, 20, 900)])
     tile_server.set_link("1gbit,40ms")
-    screen = show(size=(1280, 720), fog="smooth", sight=1200, streaming=Streaming(max_requests=1))
-    screen.view.focus = (1470, 450)
+    with tile_server.holding("*/?/?.jpg"):
+        screen = show(size=(1280, 720), fog="smooth", sight=1200, streaming=Streaming(max_requests=1))
+        screen.view.focus = (1470, 450)
+        screen.until(lambda: "open" in screen.events)
     screen.idle()
     columns = [int(each.path[-5]) for each in tile_server.requests("*/?/?.jpg")]
     assert columns == sorted(columns, key=lambda column: column > 2)
     assert {1, 3} <= set(columns)
+
+
+def test_colours_can_be_set_and_a_circle_revealed(town, show):
+    screen = show(fog="smooth", sight=60, look=Look(unexplored=(90, 0, 0, 255), unseen=(0, 0, 255, 128)))
+    screen.sharp()
+    screen.view.reveal((580, 180), 60)
+    frame = screen.settled()
+    assert frame[20, 200].tolist() == [90, 0, 0]
+    assert frame[180, 580] == pytest.approx((120, 120, 248), abs=3)
+
+
+@pytest.mark.parametrize("fog", ["smooth", "tiles"])
+def test_lasting_fog_never_returns(town, show, fog):
+    screen = show(fog=fog, sight=120, look=Look(lasting=True))
+    screen.sharp()
+    screen.view.focus, screen.actors = (300, 20), [actor(screen, 295, 200)]
+    frame = screen.settled()
+    assert frame[220, 300, 0] > 235
+    assert frame[190, 300] == pytest.approx(HERO, abs=3)
+
+
+def test_tile_fog_takes_a_users_sheet_at_any_tile_size(town, show):
+    stripes = solid((255, 255, 255, 255), (64, 64))
+    stripes[::16] = stripes[1::16] = (0, 0, 0, 255)
+    screen = show(fog="tiles", sight=150, look=Look(fog_tile=48, fog_sheet=Sheet(stripes, MASK_SHEET)))
+    column = screen.settled()[:, 300, 0]
+    assert np.flatnonzero(column < 20).tolist() == [*range(48 + 5), *range(288, 288 + 5), *range(336, 360)]
+
+
+def test_the_edge_is_soft_and_round(town, show):
+    frame = show(fog="smooth", at=(1005, 455), sight=150).settled()[..., 0]
+    rows, cols = np.indices(frame.shape)
+    distance = np.hypot(rows - 179.5, cols - 319.5)
+    half_lit = distance[(frame > 100) & (frame < 120)]
+    assert half_lit.max() - half_lit.min() < 8  # Less than a cell.
+    assert np.abs(np.diff(frame, axis=1)).max() < 20
+
+
+def test_fog_does_not_depend_on_when_chunks_arrive(town, show, tile_server):
+    def walk(screen):
+        screen.until(lambda: screen.view.vision)
+        for screen.view.focus in [(300, 180), (600, 300), (900, 300)]:
+            screen.frame()
+
+    with tile_server.holding("*.jpg"):
+        walk(late := show(fog="smooth", streaming=Streaming(cache_dir=None)))
+    (prompt := show(fog="smooth")).sharp()
+    walk(prompt)
+    assert np.array_equal(late.settled(), prompt.settled())
+
+
+def test_only_changed_fog_is_uploaded(town, show, monkeypatch):
+    from fogwalk.drawing.gpu import Texture
+
+    screen, texels = show(fog="smooth", sight=100, at=(1600, 160)), []
+    screen.idle()
+    screen.settled()
+    monkeypatch.setattr(Texture, "write", lambda texture, x, y, pixels: texels.append(pixels.size // 4))
+    screen.frame()
+    assert not texels
+    screen.view.focus = (1610, 160)
+    screen.frame()
+    screen.frame()
+    assert texels[1] < 30 * 30 < texels[0] < 200 * 90 / 2

@@ -19,10 +19,7 @@ def sampled(pixels, view, size, shrink=1):
         start, extent, count = view[1 - axis] / shrink, view[3 - axis] / shrink, size[1 - axis]
         at = np.clip(start + (np.arange(count) + 0.5) * extent / count - 0.5, 0, result.shape[axis] - 1)
         share = np.expand_dims(at % 1, (1 - axis, 2))
-        result = (
-            result.take(at.astype(int), axis) * (1 - share)
-            + result.take(np.ceil(at).astype(int), axis) * share
-        )
+        result = result.take(at.astype(int), axis) * (1 - share) + result.take(np.ceil(at).astype(int), axis) * share
     return result
 
 
@@ -33,23 +30,14 @@ def noise(size):
 def test_at_true_size_every_pixel_is_the_chunks_own_wherever_the_camera_goes(tile_server, show):
     tile_server.add_map(size=(2452, 1600))
     truth, screen = stitched(tile_server.res / "map/test"), show()
-    for screen.view.focus in [
-        (0, 0),
-        (500, 300),
-        (820.4, 480.6),
-        (1500, 900),
-        (2452, 1600),
-        (1999.5, 20),
-        (0, 0),
-    ]:
+    for screen.view.focus in [(0, 0), (500, 300), (820.4, 480.6), (1500, 900), (2452, 1600), (1999.5, 20), (0, 0)]:
         frame = screen.sharp()
         x, y = map(int, screen.view.camera.view[:2])
         assert np.array_equal(frame, truth[y : y + 360, x : x + 640])
 
 
 @pytest.mark.parametrize(
-    ("zoom", "density"),
-    [(0.75, 1), (1.1, 1), (1.5, 1), (4, 1), (1, 1.25), (1, 2), (0.5, 1), (0.3, 1), (0.3, 2)],
+    ("zoom", "density"), [(0.75, 1), (1.1, 1), (1.5, 1), (4, 1), (1, 1.25), (1, 2), (0.5, 1), (0.3, 1), (0.3, 2)]
 )
 def test_no_seams_at_any_zoom_or_density(tile_server, show, zoom, density):
     tile_server.add_map(painting=noise((2601, 1503)))
@@ -98,9 +86,7 @@ def test_the_minimap_stands_in_then_chunks_fade_in_and_the_map_is_ready(tile_ser
         assert screen.events == ["open"]
         assert screen.view.chunk_state(0, 0) is State.LOADING
     contrasts = []
-    screen.until(
-        lambda: "ready" in screen.events, lambda frame: contrasts.append(round(frame[:300, :500].std()))
-    )
+    screen.until(lambda: "ready" in screen.events, lambda frame: contrasts.append(round(frame[:300, :500].std())))
     assert contrasts == sorted(contrasts)
     assert len(set(contrasts)) >= 4
     assert np.array_equal(screen.last, stitched(tile_server.res / "map/test")[:360, :640])
@@ -171,9 +157,7 @@ def test_25_chunks_at_once_are_uploaded_two_to_a_frame(tile_server, show, monkey
 def test_the_frame_thread_decodes_nothing(tile_server, show, monkeypatch):
     tile_server.add_map()
     threads, open_image = set(), Image.open
-    monkeypatch.setattr(
-        Image, "open", lambda *a, **k: threads.add(threading.current_thread()) or open_image(*a, **k)
-    )
+    monkeypatch.setattr(Image, "open", lambda *a, **k: threads.add(threading.current_thread()) or open_image(*a, **k))
     show(fog="smooth").sharp()
     assert threads
     assert threading.current_thread() not in threads
@@ -223,20 +207,13 @@ def test_a_republished_map_never_shows_two_versions_at_once(tile_server, show):
     assert screen.events == ["open", "ready"] * 2
 
 
-def test_a_long_walk_zooming_and_200_map_changes_leave_textures_and_threads_flat(
-    tile_server, show, live_textures
-):
+def test_a_long_walk_zooming_and_200_map_changes_leave_textures_and_threads_flat(tile_server, show, live_textures):
     items = {f"rock{number}": solid((9, number, 9, 255), (200, 200)) for number in range(40)}
-    toml = "".join(
-        f'[[occluder]]\nitem = "{name}"\nat = [{place * 300}, 50]\n' for place, name in enumerate(items)
-    )
+    toml = "".join(f'[[occluder]]\nitem = "{name}"\nat = [{place * 300}, 50]\n' for place, name in enumerate(items))
     tile_server.add_map(size=(12000, 900), items=items, toml=toml)
     tile_server.add_map("other", size=(500, 300))
     show("other").view.close()
-    textures, threads = (
-        live_textures(),
-        {thread for thread in threading.enumerate() if "fogwalk" in thread.name},
-    )
+    textures, threads = (live_textures(), {thread for thread in threading.enumerate() if "fogwalk" in thread.name})
     screen = show(fog="smooth", streaming=Streaming(gpu_budget=0))
     for x in range(0, 12000, 600):
         screen.view.focus, screen.view.zoom = (x, 100), (1, 0.5)[x // 600 % 2]

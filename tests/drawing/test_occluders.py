@@ -13,9 +13,7 @@ def screen(tile_server, show):
     pillar = solid((*PILLAR, 255), (100, 100))
     pillar[:, 50:] = 0
     toml = 'occluder = [{ item = "pillar", at = [200, 100], foot = 180 }, { item = "far", at = [2800, 100] }]'
-    tile_server.add_map(
-        painting=solid(GROUND, (3000, 600)), items={"pillar": pillar, "far": pillar}, toml=toml
-    )
+    tile_server.add_map(painting=solid(GROUND, (3000, 600)), items={"pillar": pillar, "far": pillar}, toml=toml)
     return show(at=(0, 0))
 
 

@@ -94,9 +94,7 @@ def test_a_trace_gives_one_packet_per_line_and_starts_again(tmp_path):
 @pytest.mark.parametrize("name", ["ATT-LTE-driving-2016.down", "Verizon-EVDO-driving.down"])
 def test_a_cellular_trace_is_replayed_packet_for_packet(name):
     file = shared(f"data/traces/{name}")
-    assert finishing_times(str(file), 1500 * 3000) == [
-        pytest.approx(int(file.read_text().split()[2999]) / 1000)
-    ]
+    assert finishing_times(str(file), 1500 * 3000) == [pytest.approx(int(file.read_text().split()[2999]) / 1000)]
 
 
 def test_one_seed_gives_the_same_faults_in_any_order():

@@ -53,11 +53,7 @@ def test_a_status_is_aimed_by_path_and_attempt(steered):
     steered.set_faults(Status(429, retry_after=7, path="*/0.jpg", first=2))
     assert get(steered.url, "/map/test/0/1.jpg")[0].status == 200
     answers = [get(steered.url, f"{CHUNK}?try={number}")[0] for number in range(3)]
-    assert [(each.status, each.headers["Retry-After"]) for each in answers] == [
-        (429, "7"),
-        (429, "7"),
-        (200, None),
-    ]
+    assert [(each.status, each.headers["Retry-After"]) for each in answers] == [(429, "7"), (429, "7"), (200, None)]
 
 
 def test_a_reset_is_a_real_one(steered):
@@ -75,9 +71,7 @@ def test_a_cut_body_and_flipped_bytes_combine(steered, content):
     steered.set_faults(Flip(count=3), Cut(0.999))
     with pytest.raises(IncompleteRead) as raised:
         get(steered.url)
-    assert (
-        raised.value.partial == flipped[: int(len(content) * 0.999)] != content[: int(len(content) * 0.999)]
-    )
+    assert raised.value.partial == flipped[: int(len(content) * 0.999)] != content[: int(len(content) * 0.999)]
     assert (steered.log[1].outcome, steered.log[1].faults) == ("cut", ("flip", "cut"))
 
 
@@ -133,9 +127,7 @@ async def test_responses_wait_until_they_are_released(steered, content, block):
 
 def test_the_proxy_stands_before_nginx_with_curl_as_the_client(tmp_path):
     (tmp_path / "a b.txt").write_bytes(text := b"0123456789" * 10_000)
-    rules = (
-        f"root {tmp_path}; gzip on; gzip_types *; dav_methods PUT; location /old {{ return 302 /a%20b.txt; }}"
-    )
+    rules = f"root {tmp_path}; gzip on; gzip_types *; dav_methods PUT; location /old {{ return 302 /a%20b.txt; }}"
 
     def curl(*arguments):
         return subprocess.run([program("curl"), "-sS", "--noproxy", "*", *arguments], capture_output=True)
@@ -151,9 +143,7 @@ def test_the_proxy_stands_before_nginx_with_curl_as_the_client(tmp_path):
         zipped = curl(f"{url}/a%20b.txt", "--compressed", "-w", "%{stderr}%{size_download}")
         assert zipped.stdout == text
         assert int(zipped.stderr) < 2000
-        assert (
-            curl(f"{url}/old", "-L", "-w", "%{stderr}%{url_effective}").stderr.decode() == f"{url}/a%20b.txt"
-        )
+        assert curl(f"{url}/old", "-L", "-w", "%{stderr}%{url_effective}").stderr.decode() == f"{url}/a%20b.txt"
         assert curl(f"{url}/upload", "-T", tmp_path / "a b.txt").returncode == 0
         assert (tmp_path / "upload").read_bytes() == text
         (tmp_path / "copy").write_bytes(text)

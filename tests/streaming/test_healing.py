@@ -90,9 +90,7 @@ def test_a_very_slow_link_is_not_taken_for_a_stall(res):
 
 def test_hung_occluders_do_not_hold_up_the_ground(tmp_path):
     items = {f"tree{number}": solid((0, 99, 0, 255), (90, 90)) for number in range(30)}
-    toml = "".join(
-        f'[[occluder]]\nitem = "{name}"\nat = [{700 + place}, 400]\n' for place, name in enumerate(items)
-    )
+    toml = "".join(f'[[occluder]]\nitem = "{name}"\nat = [{700 + place}, 400]\n' for place, name in enumerate(items))
     make_map(tmp_path, items=items, toml=toml)
     options = {"map_id": "test", "at": (750, 450), "link": "slow-4g", "seconds": 20}
     healthy, hung = stand(tmp_path, **options), stand(tmp_path, Stall(path="*/item/*"), **options)

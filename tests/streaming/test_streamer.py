@@ -124,9 +124,7 @@ async def test_a_second_visit_fetches_no_chunk_and_with_the_server_down_still_pl
 @pytest.mark.parametrize("fault", [Login, Cut, Flip])
 async def test_a_spoilt_response_is_never_shown_or_cached(server, res, tmp_path, fault):
     server.set_faults(fault(path="*.[jpb][pni]?", first=1))
-    assert np.array_equal(
-        await read_small(server.url, Streaming(cache_dir=tmp_path)), stitched(res / "map/small")
-    )
+    assert np.array_equal(await read_small(server.url, Streaming(cache_dir=tmp_path)), stitched(res / "map/small"))
     published = {file.read_bytes() for file in (res / "map/small").rglob("*.*")}
     cached = [file.read_bytes() for file in tmp_path.glob("*/*")]
     assert len(cached) > 4
@@ -139,9 +137,7 @@ async def test_a_damaged_or_unusable_cache_does_not_stop_the_game(server, res, t
         file.write_bytes(file.read_bytes()[:-7])
     (tmp_path / "not a folder").touch()
     for folder in (tmp_path, tmp_path / "not a folder"):
-        assert np.array_equal(
-            await read_small(server.url, Streaming(cache_dir=folder)), stitched(res / "map/small")
-        )
+        assert np.array_equal(await read_small(server.url, Streaming(cache_dir=folder)), stitched(res / "map/small"))
 
 
 def test_a_full_disk_does_not_stop_the_game(server, tmp_path):
@@ -151,10 +147,7 @@ def test_a_full_disk_does_not_stop_the_game(server, tmp_path):
         from tests.streaming.test_streamer import Streaming, read_small
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
         print(asyncio.run(read_small({server.url!r}, Streaming(cache_dir={str(tmp_path)!r}))).shape)"""
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
-        == b"(600, 1000, 3)\n"
-    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]) == b"(600, 1000, 3)\n"
     assert all(file.stat().st_size < 1000 for file in tmp_path.glob("*/*"))
 
 
@@ -233,9 +226,7 @@ async def test_headers_reach_the_server_under_a_prefix_and_not_the_host_it_redir
 async def test_the_proxy_variables_are_followed_except_for_loopback(server, res, monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv(
-        "http_proxy", server.url
-    )  # It answers absolute URLs too, so the name is never resolved.
+    monkeypatch.setenv("http_proxy", server.url)  # It answers absolute URLs too, so the name is never resolved.
     assert np.array_equal(await read_small("http://maps.invalid"), stitched(res / "map/small"))
     with dead_url() as nowhere:
         monkeypatch.setenv("http_proxy", nowhere)
@@ -246,9 +237,7 @@ async def test_https_works_with_a_trusted_certificate_only(res, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
-        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate],
-        check=True,
-        capture_output=True,
+        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
     )
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(certificate, key)

@@ -18,9 +18,7 @@ def chunks(log):
 
 def stand(res, map_id, x, y, link="cable", view=(300, 200), seconds=20, **settings):
     points = [(0, x, y), (seconds, x, y)]
-    return simulate_walk(
-        res, map_id, points, link, view=view, streaming=Streaming(cache_dir=None, **settings)
-    )
+    return simulate_walk(res, map_id, points, link, view=view, streaming=Streaming(cache_dir=None, **settings))
 
 
 @pytest.mark.parametrize(
@@ -65,9 +63,7 @@ def test_a_map_smaller_than_the_window_loads_once(res):
 @pytest.mark.parametrize("bound", [1, 2, 9])
 def test_the_pool_never_exceeds_its_bound_or_asks_twice(res, bound):
     points = [(0, 700, 700), (8, 4700, 3000), (16, 700, 700), (40, 700, 700)]
-    walk = simulate_walk(
-        res, "usual", points, "100mbit,200ms", streaming=Streaming(cache_dir=None, max_requests=bound)
-    )
+    walk = simulate_walk(res, "usual", points, "100mbit,200ms", streaming=Streaming(cache_dir=None, max_requests=bound))
     assert max(each.in_flight for each in walk.log) == bound
     assert len({each.path for each in walk.log if each.path.endswith(".jpg")}) == sum(
         ".jpg" in each.path for each in walk.log
@@ -89,9 +85,7 @@ def test_a_player_who_stands_still_soon_causes_no_traffic(res):
 
 
 def test_after_a_teleport_the_next_request_is_the_players_chunk(res):
-    log = simulate_walk(
-        res, "usual", [(0, 700, 700), (2, 700, 700), (2.001, 4250, 3150), (9, 4250, 3150)], "3g"
-    ).log
+    log = simulate_walk(res, "usual", [(0, 700, 700), (2, 700, 700), (2.001, 4250, 3150), (9, 4250, 3150)], "3g").log
     asked = chunks(log)
     first_far = next(place for place, (row, _) in enumerate(asked) if row > 6)
     assert asked[first_far] == (10, 8)
@@ -102,10 +96,7 @@ def test_after_a_teleport_the_next_request_is_the_players_chunk(res):
 def test_looking_ahead_keeps_a_steady_walk_sharp(res):
     def blur_after(seconds):
         return simulate_walk(
-            res,
-            "usual",
-            [(0, 700, 2000), (6, 700, 2000), (6 + seconds, 700 + 250 * seconds, 2000)],
-            "slow-4g",
+            res, "usual", [(0, 700, 2000), (6, 700, 2000), (6 + seconds, 700 + 250 * seconds, 2000)], "slow-4g"
         )
 
     assert blur_after(15).stats.blur - blur_after(2).stats.blur < 0.01

@@ -25,12 +25,8 @@ class Player:
         self.env = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
 
     def start(self, *arguments, dpi=96):
-        subprocess.run(
-            [program("xrdb"), "-nocpp"], input=f"Xft.dpi: {dpi}\n", text=True, env=self.env, check=True
-        )
-        command = running(
-            *FOGWALK, "play", *arguments, "--trace", self.trace, env=self.env, stderr=subprocess.PIPE
-        )
+        subprocess.run([program("xrdb"), "-nocpp"], input=f"Xft.dpi: {dpi}\n", text=True, env=self.env, check=True)
+        command = running(*FOGWALK, "play", *arguments, "--trace", self.trace, env=self.env, stderr=subprocess.PIPE)
         self.process = self.stack.enter_context(command)
         self.until(lambda frame: frame["sharp"])
         self.window = self.do("search", "--name", "^Fogwalk$").strip()
@@ -158,8 +154,7 @@ def test_the_view_and_picking_are_right_after_a_resize_and_on_hidpi(player, tmp_
     x, y, *_ = player.frame["view"]
     screen = player.look(int(640 * density), int(400 * density))
     rows, cols = (
-        np.arange(count) / density + start + 0.5 / density
-        for count, start in zip(screen.shape, (y, x), strict=False)
+        np.arange(count) / density + start + 0.5 / density for count, start in zip(screen.shape, (y, x), strict=False)
     )
     assert difference(screen, painting[rows.astype(int)][:, cols.astype(int)]) < JPEG_ERROR
 
@@ -183,3 +178,25 @@ def test_keys_pull_the_plug_and_cycle_the_presets(player, tmp_path):
     assert not player.until(lambda frame: frame["t"] > stuck_since + 0.7)["sharp"]
     player.do("key", "n")
     assert player.until(lambda frame: frame["sharp"])["net"] == "dsl"
+
+
+def test_painting_and_exploration_come_back_after_a_restart_unless_one_starts_fresh(player, tmp_path):
+    make_map(tmp_path, painting=solid((0, 120, 0), (1280, 720)), toml="spawn = [400, 360]")
+
+    def is_water(x, y):
+        return player.look()[y, x, 2] > 150
+
+    player.start(tmp_path)
+    player.do("key", "t", "key", "2", "mousemove", 200, 250, "mousedown", 1, "mousemove", 600, 250, "mouseup", 1)
+    player.do("mousemove", 400, 250, "click", 3, "key", "t")
+    assert [is_water(x, 250) for x in (200, 300, 400, 600)] == [True, True, False, True]
+    player.click(900, 360, (900, 361))
+    player.quit()
+
+    player.start(tmp_path)
+    assert is_water(300, 250)
+    assert player.look()[360, 1100, 1] > 30
+    player.quit()
+    player.start(tmp_path, "--fresh")
+    assert is_water(300, 250)
+    assert player.look()[360, 1100, 1] == 0

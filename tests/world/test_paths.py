@@ -51,11 +51,7 @@ def test_paths_are_shortest_and_end_as_near_as_can_be(seed):
 def test_lengths_equal_the_published_optima(name):
     rows = shared(f"data/grids/{name}.map").read_text().splitlines()[4:]
     free = np.isin(np.array(list(map(list, rows))), list(".GS"))
-    cases = [
-        line.split()[-5:]
-        for line in shared(f"data/grids/{name}.map.scen").read_text().splitlines()[1:]
-        if line
-    ]
+    cases = [line.split()[-5:] for line in shared(f"data/grids/{name}.map.scen").read_text().splitlines()[1:] if line]
     for *ends, optimum in cases[:: len(cases) // 40]:
         x, y, to_x, to_y = map(int, ends)
         assert length(search(free, (y, x), (to_y, to_x))) == pytest.approx(float(optimum), abs=0.011)

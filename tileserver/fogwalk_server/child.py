@@ -23,9 +23,7 @@ class ChildServer:
 
     def __init__(self, source: Path | str, link: str = "off") -> None:
         command = [sys.executable, "-P", "-m", __name__]
-        self._child = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
-        )
+        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
         self.link, self.plugged = link, True
         self._tell("res" if isinstance(source, Path) else "url", str(source), link)
         self._source = source

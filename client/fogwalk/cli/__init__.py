@@ -22,9 +22,7 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands,
-    commands=[play, build, serve, proxy],
-    context_settings={"help_option_names": ["-h", "--help"]},
+    cls=_Commands, commands=[play, build, serve, proxy], context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(package_name="fogwalk")
 def main() -> None:

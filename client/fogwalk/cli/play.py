@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 
 from fogwalk_server.errors import FogwalkError
 
@@ -39,32 +39,21 @@ def _header(text: str) -> tuple[str, str]:
 @click.option("--map", "map_id", metavar="ID", help="The map to open.  [default: the first]")
 @click.option("--size", type=_size, default="1280x720", metavar="WxH", help="The window's size.")
 @click.option("--fog", type=click.Choice(FogStyle, case_sensitive=False), default="smooth")
+@click.option("--fog-tile", type=click.IntRange(8, 512), default=32, metavar="PX", help="The tile size of tile fog.")
+@click.option("--fog-sheet", type=Path, metavar="FILE", help="A mask sheet of 4x4 frames for tile fog.")
+@click.option("--lasting-fog", "lasting", is_flag=True, help="Fog never returns once it has lifted.")
+@click.option("--fresh", is_flag=True, help="Forget all that was explored of this source.")
 @click.option("--occluders", type=click.Choice(OccluderMode, case_sensitive=False), default="fade")
+@click.option("--radius", type=click.IntRange(0, 8), default=1, help="Chunks to prefetch on each side of the player.")
+@click.option("--cache-dir", type=Path, metavar="DIR", help="Where to keep downloaded files.  [default: the user's]")
 @click.option(
-    "--radius", type=click.IntRange(0, 8), default=1, help="Chunks to prefetch on each side of the player."
-)
-@click.option(
-    "--cache-dir", type=Path, metavar="DIR", help="Where to keep downloaded files.  [default: the user's]"
-)
-@click.option(
-    "--header",
-    "headers",
-    type=_header,
-    multiple=True,
-    metavar="'NAME: VALUE'",
-    help="Send a header to the server.",
+    "--header", "headers", type=_header, multiple=True, metavar="'NAME: VALUE'", help="Send a header to the server."
 )
 @link_option
-@click.option(
-    "--no-hud", "hud", flag_value=False, default=True, show_default=False, help="Hide the minimap and help."
-)
-@click.option(
-    "--headless", is_flag=True, help="Draw through EGL, with no window. With no route, take the tour."
-)
+@click.option("--no-hud", "hud", flag_value=False, default=True, show_default=False, help="Hide the minimap and help.")
+@click.option("--headless", is_flag=True, help="Draw through EGL, with no window. With no route, take the tour.")
 @click.option("--tour", is_flag=True, help="Walk the map unattended, through a portal, and exit.")
-@click.option(
-    "--route", type=Path, metavar="FILE", help='Follow {"points": [[seconds, x, y], ...]} and exit.'
-)
+@click.option("--route", type=Path, metavar="FILE", help='Follow {"points": [[seconds, x, y], ...]} and exit.')
 @click.option("--trace", type=Path, metavar="FILE", help="Write a line of JSON for each frame.")
 @click.option("--screenshot", type=Path, metavar="FILE", help="Save the last frame as a PNG.")
 def play(
@@ -74,6 +63,10 @@ def play(
     cache_dir: Path | None,
     headers: Sequence[tuple[str, str]],
     route: Path | None,
+    tour: bool,
+    lasting: bool,
+    fog_tile: int,
+    fog_sheet: Path | None,
     **choices: Any,
 ) -> None:
     """Walk a map.
@@ -81,8 +74,9 @@ def play(
     SOURCE is a server's URL, a res folder, a source folder or a picture. Without one, walk the demo.
     """
     from fogwalk_server.child import ChildServer
-    from fogwalk_server.format.urls import server_url
+    from fogwalk_server.format.urls import public_name
 
+    from ..fog import MASK_SHEET, Look, Sheet
     from ..route import Route
     from ..streaming.settings import Streaming
     from ..viewer.options import Options
@@ -93,25 +87,28 @@ def play(
     streaming = Streaming(
         radius=radius,
         headers=dict(headers),
-        cache_dir=cache_dir
-        or (user_cache_path("fogwalk") if is_remote else None),  # Local maps are on disk already.
-        home=str(server_url(str(home)).with_user(None)).rstrip("/")
-        if is_remote
-        else str(Path(home).resolve()),
+        cache_dir=cache_dir or (user_cache_path("fogwalk") if is_remote else None),  # Local maps are on disk already.
+        home=public_name(str(home)) if is_remote else str(Path(home).resolve()),
     )
-    options = Options(route=Route.read(route) if route else None, streaming=streaming, **choices)
-    if options.route and options.tour:
+    if route and tour:
         raise click.UsageError("give --route or --tour, not both")
+    tour |= choices["headless"] and not route
+    options = Options(
+        route=Route.read(route) if route else None,
+        tour=tour,
+        look=Look(
+            lasting=lasting, fog_tile=fog_tile, fog_sheet=Sheet.load(fog_sheet, MASK_SHEET) if fog_sheet else None
+        ),
+        streaming=streaming,
+        save_dir=None if route or tour else user_data_path("fogwalk") / "saves",
+        **choices,
+    )
     if options.screenshot and not options.screenshot.parent.is_dir():
-        raise FogwalkError(
-            f"cannot save {options.screenshot}: there is no folder {options.screenshot.parent}"
-        )
+        raise FogwalkError(f"cannot save {options.screenshot}: there is no folder {options.screenshot.parent}")
 
     with ExitStack() as stack:
         served = str(home) if is_remote else stack.enter_context(_published(Path(home), options.map_id))
-        server = (
-            stack.enter_context(closing(ChildServer(served, net or "off"))) if net or not is_remote else None
-        )
+        server = stack.enter_context(closing(ChildServer(served, net or "off"))) if net or not is_remote else None
         window = stack.enter_context(closing(open_window(options.size, headless=options.headless)))
         from ..viewer.app import run  # It imports GL, which has to wait for the window's options.
 
@@ -122,9 +119,7 @@ def play(
 def _published(source: Path, map_id: str | None) -> Iterator[Path]:
     """The source if it is a res folder, and otherwise a temporary one built from it."""
     if not source.exists():
-        raise FogwalkError(
-            f"{source} does not exist; name a picture, a folder, or a URL that starts with http://"
-        )
+        raise FogwalkError(f"{source} does not exist; name a picture, a folder, or a URL that starts with http://")
     if (source / "map").is_dir():
         yield source
         return

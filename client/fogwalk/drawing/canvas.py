@@ -1,13 +1,13 @@
 """The chunks of one level on the GPU.
 
-They lie side by side in one texture a little larger than the view, wrapping round at its edges. One
-rectangle then draws them all, and filtering runs across their borders, so there can be no seams.
+They lie side by side in one texture a little larger than the view, wrapping round at its edges. They
+are then drawn as one picture, and filtering runs across their borders, so there can be no seams.
 """
 
 import math
 from dataclasses import dataclass
 
-from fogwalk_server.format.geometry import Cell, Rect
+from fogwalk_server.format.geometry import Cell, Rect, Tiling
 from fogwalk_server.format.pictures import Pixels
 from fogwalk_server.format.pyramid import Chunk, Pyramid
 
@@ -29,6 +29,7 @@ class Canvas:
         self._chunk_size = width, height = pyramid.levels[0].tile
         self.texture = Texture((shape[1] * width, shape[0] * height), repeat=True)
         self._extent = Rect(0, 0, *(side * 2**level for side in self.texture.size))
+        self._laps = Tiling(pyramid.levels[0].size, (int(self._extent.width), int(self._extent.height)))
 
     @staticmethod
     def shape_for(pyramid: Pyramid, level: int, area: Rect) -> tuple[int, int]:
@@ -47,10 +48,11 @@ class Canvas:
         self.slots[row, col] = slot
 
     def draw_exactly(self, area: Rect) -> None:
-        """For when texels and screen pixels coincide."""
+        """For when texels and screen pixels coincide. Software GL is slow at wrapping, so each lap is drawn apart."""
         self._painter.use(shaders.COPY, blend=False)
         self.texture.bind(smooth=False)
-        self._painter.draw(area, self._extent)
+        for lap in map(self._laps.rect, self._laps.under(area).cells()):
+            self._painter.draw(area.clipped(lap), self._extent._replace(x=lap.x, y=lap.y))
 
     def draw(self, area: Rect, valid: Rect, opacity: float = 1) -> None:
         """Filtering reads nothing outside `valid`, where the texture may hold anything."""

@@ -1,47 +1,55 @@
 """Fog, as one pass over everything below it."""
 
 import math
-from contextlib import nullcontext
 
-from fogwalk_server.format.geometry import Rect
+import numpy as np
 
+from fogwalk_server.format.geometry import Block, Rect
+
+from ..fog import Look, Vision
 from ..fog.light import Light
 from ..fog.smooth import SmoothPicture
-from ..fog.tiles import TilePicture, mask_sheet
+from ..fog.tiles import TilePicture, mask_frames
 from ..styles import FogStyle
 from . import shaders
 from .gpu import Painter, Texture
 
-UNEXPLORED = (0.0, 0.0, 0.0, 1.0)
-UNSEEN = (0.01, 0.015, 0.04, 0.58)
-
 
 class FogLayer:
-    """The picture of one style. Only the texels that change are uploaded."""
+    """One team's fog in one style. Only the texels that change are uploaded."""
 
-    def __init__(self, painter: Painter, light: Light, cell_size: int, style: FogStyle) -> None:
-        self.style = style
-        self._painter, self._light = painter, light
+    def __init__(
+        self, painter: Painter, vision: Vision, cell_size: int, look: Look, style: FogStyle, team: int
+    ) -> None:
+        self._painter, self._colours = painter, look.fog_colours
+        self.shows = style, team
+        self._light = light = Light(vision, cell_size, team, lasting=look.lasting)
         tiled = style is FogStyle.TILES
-        self._picture = TilePicture(light, cell_size) if tiled else SmoothPicture(light, cell_size)
-        self._sheet = Texture.of(mask_sheet()[..., None]) if tiled else None
-        light.take_changes()
-        self._picture.update(light.touched, math.inf)
-        self._texture = Texture.of(self._picture.shown)
+        self._picture = (
+            TilePicture(light, cell_size, look.fog_tile) if tiled else SmoothPicture(light, cell_size, self._colours)
+        )
+        self._sheet = Texture.of(np.vstack(list(mask_frames(look.fog_sheet)))) if tiled else None
+        self._texture = Texture.of(
+            np.broadcast_to(self._picture.pixels(Block.whole((1, 1))), (*self._picture.shape, 4))
+        )
+        self.update(math.inf)
 
     def update(self, dt: float) -> None:
         for block in self._picture.update(self._light.take_changes(), dt):
-            self._texture.write(block.cols.start, block.rows.start, self._picture.shown[block])
+            self._texture.write(block.cols.start, block.rows.start, self._picture.pixels(block))
 
     def draw(self, area: Rect) -> None:
         extent = Rect(0, 0, *(texels * self._picture.texel for texels in self._texture.size))
-        shader = shaders.TILE_FOG if self._sheet else shaders.SMOOTH_FOG
-        self._painter.use(shader, blend=True, unexplored=UNEXPLORED, unseen=UNSEEN)
         self._texture.bind(smooth=not self._sheet)
-        with self._painter.sheet(self._sheet) if self._sheet else nullcontext():
+        if self._sheet:
+            self._painter.use(shaders.TILE_FOG, blend=True, unexplored=self._colours[0], unseen=self._colours[1])
+            self._painter.draw_tiles(area, extent, self._sheet)
+        else:
+            self._painter.use(shaders.COPY, blend=True)
             self._painter.draw(area, extent)
 
     def delete(self) -> None:
+        self._light.close()
         self._texture.delete()
         if self._sheet:
             self._sheet.delete()

@@ -1,56 +1,54 @@
 """Textures and textured rectangles: all the GL that the layers need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pyglet import gl
 from pyglet.graphics.shader import Shader, ShaderProgram
 
+from fogwalk_server.errors import FogwalkError
 from fogwalk_server.format.geometry import Rect, Size
 from fogwalk_server.format.pictures import Pixels
 
 from . import shaders
 
-_FORMATS = {  # By the number of channels: internal format, format and type.
-    1: (gl.GL_R8, gl.GL_RED, gl.GL_UNSIGNED_BYTE),
-    2: (gl.GL_RG32F, gl.GL_RG, gl.GL_FLOAT),
-    4: (gl.GL_RGBA8, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE),
-}
+_TESTS = (gl.GL_DEPTH_TEST, gl.GL_CULL_FACE)
 _BLEND_FACTORS = (gl.GL_BLEND_SRC_RGB, gl.GL_BLEND_DST_RGB, gl.GL_BLEND_SRC_ALPHA, gl.GL_BLEND_DST_ALPHA)
 
 
 class Texture:
-    """Rows run top down, as in the arrays that fill it. Make and use it inside `Painter.painting`."""
+    """RGBA, with rows top down as in the arrays that fill it. Make and use it inside `Painter.painting`."""
 
-    def __init__(self, size: Size, channels: int = 4, *, repeat: bool = False) -> None:
+    def __init__(self, size: Size, *, repeat: bool = False) -> None:
+        if max(size) > (limit := _get(gl.GL_MAX_TEXTURE_SIZE)):
+            raise FogwalkError(
+                f"this map needs a texture of {size[0]}x{size[1]} px, and the graphics card's limit is {limit}"
+            )
         self.size = size
-        self.nbytes = size[0] * size[1] * (8 if channels == 2 else channels)
+        self.nbytes = size[0] * size[1] * 4
         self._id = gl.GLuint()
         self._filter = 0
         self._has_mipmaps = False
-        internal, self._format, self._type = _FORMATS[channels]
         gl.glGenTextures(1, self._id)
         self.bind(smooth=False)
-        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, internal, *size, 0, self._format, self._type, None)
+        # Asked for like this, it is stored as the screen is, which software GL draws three times as fast.
+        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA, *size, 0, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE, None)
         for axis in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
             gl.glTexParameteri(gl.GL_TEXTURE_2D, axis, gl.GL_REPEAT if repeat else gl.GL_CLAMP_TO_EDGE)
 
     @classmethod
-    def of(cls, values: NDArray[Any]) -> "Texture":
-        height, width, channels = values.shape
-        texture = cls((width, height), channels)
-        texture.write(0, 0, values)
+    def of(cls, pixels: Pixels) -> "Texture":
+        texture = cls((pixels.shape[1], pixels.shape[0]))
+        texture.write(0, 0, pixels)
         return texture
 
-    def write(self, x: int, y: int, values: NDArray[Any]) -> None:
-        values = np.ascontiguousarray(values)
-        height, width = values.shape[:2]
+    def write(self, x: int, y: int, pixels: Pixels) -> None:
+        pixels = np.ascontiguousarray(pixels)
+        height, width = pixels.shape[:2]
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._id)
         gl.glTexSubImage2D(
-            gl.GL_TEXTURE_2D, 0, x, y, width, height, self._format, self._type, values.ctypes.data
+            gl.GL_TEXTURE_2D, 0, x, y, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
         )
 
     def bind(self, *, smooth: bool, shrunk: bool = False) -> None:
@@ -86,28 +84,28 @@ class Painter:
         unit = _get(gl.GL_ACTIVE_TEXTURE)
         gl.glActiveTexture(gl.GL_TEXTURE0)
         texture, program = _get(gl.GL_TEXTURE_BINDING_2D), _get(gl.GL_CURRENT_PROGRAM)
-        vertices, alignment = _get(gl.GL_VERTEX_ARRAY_BINDING), _get(gl.GL_UNPACK_ALIGNMENT)
-        blending, factors = _get(gl.GL_BLEND), [_get(name) for name in _BLEND_FACTORS]
+        vertices, factors = _get(gl.GL_VERTEX_ARRAY_BINDING), [_get(name) for name in _BLEND_FACTORS]
+        blending, in_the_way = gl.glIsEnabled(gl.GL_BLEND), list(filter(gl.glIsEnabled, _TESTS))
+        for test in in_the_way:
+            gl.glDisable(test)
         gl.glBindVertexArray(self._no_vertices)
-        gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
         try:
             yield
         finally:
+            for test in in_the_way:
+                gl.glEnable(test)
             _set_blending(bool(blending))
             gl.glBlendFuncSeparate(*factors)
-            gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, alignment)
             gl.glBindVertexArray(vertices)
             gl.glUseProgram(program)
             gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
             gl.glActiveTexture(unit)
 
-    def use(self, shader: str, *, blend: bool, **uniforms: tuple[float, float, float, float]) -> None:
+    def use(self, shader: str, *, blend: bool, **uniforms: Iterable[float]) -> None:
         """Choose one of `shaders` for the rectangles that follow."""
         if shader not in self._programs:
-            program = ShaderProgram(
-                Shader(shaders.CORNERS, "vertex"), Shader(shaders.HEADER + shader, "fragment")
-            )
+            program = ShaderProgram(Shader(shaders.CORNERS, "vertex"), Shader(shaders.HEADER + shader, "fragment"))
             places = {name: gl.glGetUniformLocation(program.id, name.encode()) for name in shaders.UNIFORMS}
             self._programs[shader] = program, places
         program, self._places = self._programs[shader]
@@ -116,17 +114,14 @@ class Painter:
         for name, value in uniforms.items():
             gl.glUniform4f(self._places[name], *value)
 
-    @contextmanager
-    def sheet(self, texture: Texture) -> Iterator[None]:
-        """Give the shader in use its second texture."""
+    def draw_tiles(self, area: Rect, picture: Rect, sheet: Texture) -> None:
+        """As `draw`, for a shader that also reads a sheet."""
         gl.glUniform1i(self._places["sheet"], 1)
         gl.glActiveTexture(gl.GL_TEXTURE1)
-        before = _get(gl.GL_TEXTURE_BINDING_2D)
-        texture.bind(smooth=True)
-        gl.glActiveTexture(gl.GL_TEXTURE0)
-        yield
-        gl.glActiveTexture(gl.GL_TEXTURE1)
-        gl.glBindTexture(gl.GL_TEXTURE_2D, before)
+        hosts_texture = _get(gl.GL_TEXTURE_BINDING_2D)
+        sheet.bind(smooth=True)
+        self.draw(area, picture)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, hosts_texture)
         gl.glActiveTexture(gl.GL_TEXTURE0)
 
     def draw(self, area: Rect, picture: Rect) -> None:
@@ -139,6 +134,24 @@ class Painter:
         gl.glDeleteVertexArrays(1, self._no_vertices)
         for program, _ in self._programs.values():
             program.delete()
+
+
+@contextmanager
+def scissored(box: Rect | None) -> Iterator[None]:
+    """Confine all drawing to a box of framebuffer pixels, counted from the bottom left."""
+    if box is None:
+        yield
+        return
+    was_on, hosts_box = gl.glIsEnabled(gl.GL_SCISSOR_TEST), (gl.GLint * 4)()
+    gl.glGetIntegerv(gl.GL_SCISSOR_BOX, hosts_box)
+    gl.glEnable(gl.GL_SCISSOR_TEST)
+    gl.glScissor(*map(round, box))
+    try:
+        yield
+    finally:
+        gl.glScissor(*hosts_box)
+        if not was_on:
+            gl.glDisable(gl.GL_SCISSOR_TEST)
 
 
 def clear() -> None:
@@ -158,12 +171,7 @@ def read_pixels(size: Size) -> Pixels:
 
 def _shares(inner: Rect, outer: Rect) -> tuple[float, float, float, float]:
     x, y, width, height = outer
-    return (
-        (inner.x - x) / width,
-        (inner.y - y) / height,
-        (inner.right - x) / width,
-        (inner.bottom - y) / height,
-    )
+    return ((inner.x - x) / width, (inner.y - y) / height, (inner.right - x) / width, (inner.bottom - y) / height)
 
 
 def _get(name: int) -> int:

@@ -110,8 +110,8 @@ class OccluderLayer:
 
     def _draw_run(self, camera: Camera, run: Iterable[Occluder]) -> None:
         for opacity, alike in groupby(run, lambda occluder: self._opacities.get(occluder, 1)):
-            with self._painter.painting(camera.view):
-                self._painter.use(shaders.TINTED, blend=True, tint=(opacity,) * 4)
+            with self._painter.painting(camera.whole):
+                self._painter.use(shaders.COPY if opacity == 1 else shaders.TINTED, blend=True, tint=(opacity,) * 4)
                 for name, rect, _ in alike:
                     self._textures[name].bind(smooth=camera.scale != 1, shrunk=camera.scale < 0.7)
-                    self._painter.draw(rect, rect)
+                    self._painter.draw(rect.clipped(camera.view), rect)

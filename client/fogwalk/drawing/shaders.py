@@ -1,4 +1,4 @@
-"""GLSL. Under software GL every instruction shows in the frame time, so each shader does one thing."""
+"""GLSL. Software GL has a fast path for a shader that only copies, so COPY is used wherever it will do."""
 
 UNIFORMS = ("area", "source", "tint", "limits", "unexplored", "unseen", "sheet")
 
@@ -12,13 +12,10 @@ void main() {
 }"""
 
 HEADER = """#version 330 core
-uniform sampler2D picture;
+uniform sampler2D picture, sheet;
 uniform vec4 tint, limits, unexplored, unseen;
 in vec2 uv;
 out vec4 colour;
-vec4 fog(vec2 explored_visible) {
-    return mix(unexplored, unseen * (1 - explored_visible.y), explored_visible.x);
-}
 """
 
 COPY = "void main() { colour = texture(picture, uv); }"
@@ -27,17 +24,23 @@ TINTED = "void main() { colour = texture(picture, uv) * tint; }"
 
 CLAMPED = "void main() { colour = texture(picture, clamp(uv, limits.xy, limits.zw)) * tint; }"
 
-SMOOTH_FOG = "void main() { colour = fog(texture(picture, uv).rg); }"
-
-TILE_FOG = """
-uniform sampler2D sheet;
-float clearness(float stored, vec2 inside) {
-    float frame = 15 - stored, margin = 2.0 / textureSize(sheet, 0).x;  // half a texel of one frame
-    vec2 place = vec2(mod(frame, 4), floor(frame / 4)) + clamp(inside, margin, 1 - margin);
-    return 1 - textureLod(sheet, place / 4, 0).r;
+# The picture has a texel of numbers for each tile, and the sheet has its 16 frames one below another.
+_TILES = """
+vec2 tile() { return uv * textureSize(picture, 0); }
+vec4 numbers() { return round(texelFetch(picture, ivec2(tile()), 0) * 255); }
+vec4 frame(float number) {
+    vec2 margin = vec2(0.5, 8) / textureSize(sheet, 0);  // Half a texel, so that no other frame bleeds in.
+    vec2 inside = clamp(fract(tile()), margin, 1 - margin);
+    return textureLod(sheet, vec2(inside.x, (number + inside.y) / 16), 0);
 }
-void main() {
-    vec2 tile = uv * textureSize(picture, 0);
-    vec2 frames = texelFetch(picture, ivec2(tile), 0).rg;
-    colour = fog(vec2(clearness(frames.x, fract(tile)), clearness(frames.y, fract(tile))));
+"""
+
+TERRAIN = _TILES + "void main() { colour = frame(numbers().r); }"
+
+TILE_FOG = (
+    _TILES
+    + """void main() {
+    vec4 both = numbers();
+    colour = mix(unseen * frame(both.g).a, unexplored, frame(both.r).a);
 }"""
+)

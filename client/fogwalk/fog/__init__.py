@@ -1,6 +1,24 @@
-"""Line of sight and fog of war, on numpy alone, so that a game server can use it too."""
+"""Line of sight, fog of war and corner tiles. It needs no GL or network, so a game server can use it alone."""
 
+from .corners import GIDS, MASK_SHEET, WARCRAFT, Convention, CornerGrid
+from .ghosts import Ghosts
+from .look import Look
+from .sheets import Sheet
 from .sight import MAX_RADIUS, field_of_view
+from .terrain import Terrain
 from .vision import Vision
 
-__all__ = ["MAX_RADIUS", "Vision", "field_of_view"]
+__all__ = [
+    "GIDS",
+    "MASK_SHEET",
+    "MAX_RADIUS",
+    "WARCRAFT",
+    "Convention",
+    "CornerGrid",
+    "Ghosts",
+    "Look",
+    "Sheet",
+    "Terrain",
+    "Vision",
+    "field_of_view",
+]

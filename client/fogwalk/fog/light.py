@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk_server.format.geometry import Block
+from fogwalk_server.format.grids import blocks
 
 from .vision import Vision
 
@@ -15,12 +16,11 @@ MAX_DEPTH = 24  # cells, which bounds the cost on a fine grid
 class Light:
     """A team's explored and visible cells, spread into whatever blocks sight so that it is no black hole."""
 
-    def __init__(self, vision: Vision, cell_size: int, team: int = 0) -> None:
-        self._vision, self._team = vision, team
+    def __init__(self, vision: Vision, cell_size: int, team: int = 0, *, lasting: bool = False) -> None:
+        self._vision, self.team = vision, team
+        self._bright = vision.explored if lasting else vision.visible
         self._depth = min(WALL_DEPTH // cell_size, MAX_DEPTH)
-        self._changes: list[Block] = []
-        self.touched: list[Block] = []
-        """Every block that has ever changed: all else is unexplored."""
+        self._changes = [each.grown(self._depth, vision.opaque.shape) for each in blocks(vision.explored(team))]
         self.shape = vision.opaque.shape
         vision.listeners.append(self._note)
 
@@ -31,28 +31,25 @@ class Light:
     def flags(self, block: Block) -> NDArray[np.uint8]:
         """EXPLORED and VISIBLE, as bits per cell."""
         outer = block.grown(self._depth, self.shape)
-        flags = (
-            self._vision.visible(self._team)[outer] * np.uint8(VISIBLE)
-            | self._vision.explored(self._team)[outer]
-        )
+        flags = self._bright(self.team)[outer] * np.uint8(VISIBLE) | self._vision.explored(self.team)[outer]
         walls = self._vision.opaque[outer] * np.uint8(EXPLORED | VISIBLE)
         for step in range(self._depth if walls.any() else 0):
             beside = flags.copy()
             beside[1:] |= flags[:-1]
             beside[:-1] |= flags[1:]
-            sideways = (
-                beside.copy() if step % 2 else flags
-            )  # Squares and crosses in turn spread in a rough circle.
+            sideways = beside.copy() if step % 2 else flags  # Squares and crosses in turn spread in a rough circle.
             beside[:, 1:] |= sideways[:, :-1]
             beside[:, :-1] |= sideways[:, 1:]
             flags |= beside & walls
         lit: NDArray[np.uint8] = flags[block.within(outer)]
         return lit
 
-    def _note(self, team: int, block: Block) -> None:
-        if team == self._team:
-            block = block.grown(self._depth, self.shape)
-            self._changes, self.touched = merged(self._changes, block), merged(self.touched, block)
+    def close(self) -> None:
+        self._vision.listeners.remove(self._note)
+
+    def _note(self, team: int, changed: list[Block]) -> None:
+        for block in changed if team == self.team else ():
+            self._changes = merged(self._changes, block.grown(self._depth, self.shape))
 
 
 def merged(blocks: list[Block], new: Block) -> list[Block]:

@@ -18,16 +18,26 @@ Shades = NDArray[np.float32]
 
 
 class SmoothPicture:
-    """`shown[row, col]` holds how far a texel is explored, and how far visible, each from 0 to 1."""
+    """Each texel eases towards how far it is explored, and how far visible, from 0 to 1."""
 
-    def __init__(self, light: Light, cell_size: int) -> None:
+    def __init__(self, light: Light, cell_size: int, colours: NDArray[np.float64]) -> None:
         self._light = light
         self._upscale = max(round(cell_size / TEXEL), 1)
         self.texel = cell_size / self._upscale
-        shape = (light.shape[0] * self._upscale, light.shape[1] * self._upscale, 2)
-        self.shown: Shades = np.zeros(shape, np.float32)
-        self._target: Shades = np.zeros(shape, np.float32)
+        self.shape = light.shape[0] * self._upscale, light.shape[1] * self._upscale
+        self._shown: Shades = np.zeros((*self.shape, 2), np.float32)
+        self._target: Shades = np.zeros((*self.shape, 2), np.float32)
         self._easing: list[Block] = []
+        unexplored, unseen = colours
+        explored, visible = np.mgrid[:256, :256][..., None] / 255
+        palette = unexplored * (1 - explored) + unseen * (1 - visible) * explored
+        self._palette = np.rint(palette * 255).astype(np.uint8).swapaxes(0, 1).reshape(-1, 4)
+
+    def pixels(self, block: Block) -> NDArray[np.uint8]:
+        """Premultiplied RGBA, to be laid over the scene."""
+        levels = (self._shown[block] * 255 + 0.5).astype(np.uint8)
+        colours: NDArray[np.uint8] = self._palette.take(levels.view("<u2")[..., 0], axis=0)
+        return colours
 
     def update(self, changes: list[Block], dt: float) -> list[Block]:
         """Take in changed cells, ease by `dt` seconds, and return the texels that changed."""
@@ -58,10 +68,10 @@ class SmoothPicture:
 
     def _ease(self, block: Block, share: float) -> Block | None:
         """Return the part of the block that has yet to settle."""
-        gap = self._target[block] - self.shown[block]
+        gap = self._target[block] - self._shown[block]
         moving = np.abs(gap) > SETTLED
         gap *= np.where(moving, np.float32(share), np.float32(1))
-        self.shown[block] += gap
+        self._shown[block] += gap
         moving = moving.reshape(len(moving), -1)
         if not len(rows := np.flatnonzero(moving.any(axis=1)) + block.rows.start):
             return None

@@ -1,4 +1,4 @@
-"""Tile fog: each tile shows the frame of a 4x4 mask sheet that matches its four corners."""
+"""Tile fog: each tile shows the frame of a mask sheet that matches its four corners."""
 
 import math
 
@@ -8,31 +8,32 @@ from numpy.typing import NDArray
 from fogwalk_server.format.geometry import Block
 from fogwalk_server.format.grids import Grid, any_in_spans
 
+from .corners import tile_numbers
 from .light import EXPLORED, VISIBLE, Light
+from .sheets import Sheet
 
-TILE = 32  # px
-SHEET_FRAME = 64  # px
-
-# A tile's mask sums its fogged corners: top left 1, top right 2, bottom left 4, bottom right 8.
-FRAME_FOR_MASK = np.array([0, 7, 11, 3, 13, 5, 9, 1, 14, 6, 10, 2, 12, 4, 8, 15])
+SOLID = 15
 
 
 class TilePicture:
-    """`shown[row, col]` holds 15 less a tile's frame, so that 0 is solid: once for each kind of fog."""
+    """A texel holds its tile's number twice: for the unexplored corners, and for the unseen ones."""
 
-    def __init__(self, light: Light, cell_size: int) -> None:
+    def __init__(self, light: Light, cell_size: int, tile_size: int) -> None:
         self._light = light
-        self.texel = TILE
-        self._cells_per_tile = TILE / cell_size
-        rows, cols = (math.ceil(cells / self._cells_per_tile) for cells in light.shape)
-        self.shown: NDArray[np.float32] = np.zeros((rows, cols, 2), np.float32)
+        self.texel = tile_size
+        self._cells_per_tile = tile_size / cell_size
+        self.shape = tuple(math.ceil(cells / self._cells_per_tile) for cells in light.shape)
+        self._numbers = np.full((*self.shape, 4), SOLID, np.uint8)
+
+    def pixels(self, block: Block) -> NDArray[np.uint8]:
+        return self._numbers[block]
 
     def update(self, changes: list[Block], dt: float) -> list[Block]:
         """Take in changed cells, and return the tiles that changed. Tiles do not ease."""
         return [self._redraw(cells) for cells in changes]
 
     def _redraw(self, changed: Block) -> Block:
-        tiles = changed.scaled(1 / self._cells_per_tile).grown(1, self.shown.shape)
+        tiles = changed.scaled(1 / self._cells_per_tile).grown(1, self.shape)
         cells = tiles.scaled(self._cells_per_tile).grown(math.ceil(self._cells_per_tile), self._light.shape)
         flags = self._light.flags(cells)
         for channel, flag in enumerate((EXPLORED, VISIBLE)):
@@ -41,18 +42,14 @@ class TilePicture:
             for axis, (span, origin) in enumerate(zip(tiles, cells, strict=True)):
                 edges = (np.arange(span.start, span.stop + 2) - 0.5) * self._cells_per_tile - origin.start
                 fogged = any_in_spans(fogged, edges, axis)
-            masks = fogged[:-1, :-1] + 2 * fogged[:-1, 1:] + 4 * fogged[1:, :-1] + 8 * fogged[1:, 1:]
-            self.shown[*tiles, channel] = 15 - FRAME_FOR_MASK[masks]
+            self._numbers[*tiles, channel] = tile_numbers(fogged)
         return tiles
 
 
-def mask_sheet() -> NDArray[np.uint8]:
-    """The opacity of a generated sheet, in which each fogged corner is a round cloud over its quarter."""
-    y, x = np.mgrid[:SHEET_FRAME, :SHEET_FRAME] / (SHEET_FRAME - 1)
-    distances = np.stack([np.hypot(x - corner % 2, y - corner // 2) for corner in range(4)])
-    clouds = np.clip((0.95 - distances) / (0.95 - 0.73), 0, 1)
-    frames = np.zeros((16, SHEET_FRAME, SHEET_FRAME))
-    for mask, frame in enumerate(FRAME_FOR_MASK):
-        frames[frame] = 1 - np.prod(1 - clouds[mask >> np.arange(4) & 1 == 1], axis=0)
-    sheet = frames.reshape(4, 4, SHEET_FRAME, SHEET_FRAME).swapaxes(1, 2).reshape(4 * SHEET_FRAME, -1)
-    return (sheet * 255).astype(np.uint8)
+def mask_frames(sheet: Sheet | None) -> NDArray[np.uint8]:
+    """Frames whose alpha is fog. By default each fogged corner is a cloud just large enough for its quarter."""
+    frames = (sheet or Sheet.blobs((0, 0, 0), 0.73, 0.95)).frames()
+    if (frames[..., 3] == 255).all():
+        frames[..., 3] = 255 - frames[..., :3].max(axis=3)
+    frames[0], frames[SOLID] = 0, 255  # Many sheets leave out the two plain frames.
+    return frames

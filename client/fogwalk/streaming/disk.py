@@ -6,9 +6,10 @@ rival can do harm. When the disk fails, the cache is merely empty.
 
 import hashlib
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
+
+from fogwalk_server.files import write_atomically
 
 SLACK = 16  # The folder is measured each time that one part in this many of its budget has been written.
 
@@ -31,13 +32,7 @@ class DiskCache:
     def put(self, key: str, content: bytes) -> None:
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            handle, draft = tempfile.mkstemp(dir=self._folder)
-            try:
-                with open(handle, "wb") as file:
-                    file.write(content)
-                os.replace(draft, self._file(key))
-            finally:
-                Path(draft).unlink(missing_ok=True)
+            write_atomically(Path(self._file(key)), content)
             self._unmeasured += len(content)
             if self._unmeasured > self._budget // SLACK:
                 self._unmeasured = 0

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from fogwalk_server.format import layout
 from fogwalk_server.format.grids import Grid
 from fogwalk_server.format.occluders import Occluders
-from fogwalk_server.format.pictures import Pixels, decode_grid, decode_pixels
+from fogwalk_server.format.pictures import Pixels, decode_grid, decode_levels, decode_pixels
 from fogwalk_server.format.pyramid import Chunk, ChunkIndex, Pyramid
 from fogwalk_server.format.records import MAX_MINI_SIDE, Manifest, Scenery, Stamp, parse
 
@@ -33,20 +33,16 @@ class Edition:
         self.manifest, self._memory = manifest, memory
         self.pyramid = Pyramid(manifest.size, manifest.chunk)
         stamps = manifest.files
-        self.mini = File(
-            layout.MINI, stamps.mini, partial(decode_pixels, size=(MAX_MINI_SIDE,) * 2, exact=False)
-        )
+        self.mini = File(layout.MINI, stamps.mini, partial(decode_pixels, size=(MAX_MINI_SIDE,) * 2, exact=False))
         self.index = File(layout.CHUNKS, stamps.chunks, partial(ChunkIndex, pyramid=self.pyramid))
-        self.walk: File[Grid] = File(
-            layout.WALK, stamps.walk, partial(decode_grid, shape=manifest.cells.shape)
-        )
-        self.sight = (
-            self.walk if stamps.sight == stamps.walk else File(layout.SIGHT, stamps.sight, self.walk.decode)
-        )
-        self.occluders = File(
-            layout.OCCLUDERS, stamps.occluders, lambda content: Occluders(parse(content, Scenery))
-        )
-        self.vital: tuple[File[Any], ...] = (self.index, self.sight, self.walk, self.occluders)
+        self.walk: File[Grid] = File(layout.WALK, stamps.walk, partial(decode_grid, shape=manifest.cells.shape))
+        self.sight = self.walk if stamps.sight == stamps.walk else File(layout.SIGHT, stamps.sight, self.walk.decode)
+        self.occluders = File(layout.OCCLUDERS, stamps.occluders, lambda content: Occluders(parse(content, Scenery)))
+        self.brush = File(layout.BRUSH, stamps.brush, self.walk.decode) if stamps.brush else None
+        levels = partial(decode_levels, shape=manifest.cells.shape)
+        self.height = File(layout.HEIGHT, stamps.height, levels) if stamps.height else None
+        self.grids: tuple[File[Any], ...] = tuple(filter(None, (self.sight, self.walk, self.brush, self.height)))
+        self.vital: tuple[File[Any], ...] = (self.index, *self.grids, self.occluders)
         """Without these the map cannot be played."""
         self.explored: Grid | None = None
         """Set by whoever draws fog, so that chunks under it can wait."""
@@ -64,9 +60,7 @@ class Edition:
         """None until the index has arrived."""
         if (index := self.get(self.index)) is None:
             return None
-        return File(
-            chunk.path, index[chunk], lambda content: decode_pixels(content, self.pyramid.pixels(chunk))
-        )
+        return File(chunk.path, index[chunk], lambda content: decode_pixels(content, self.pyramid.pixels(chunk)))
 
     def item(self, name: str) -> File[Pixels] | None:
         if (occluders := self.get(self.occluders)) is None:

@@ -42,9 +42,7 @@ class Fetcher:
         try:
             if self.is_at_hand(request):
                 with suppress(Damaged):  # It was spoilt on the disk or on the way; the server has a good one.
-                    return await asyncio.to_thread(
-                        self._take, request, request.visit.early.pop(request.path, None)
-                    )
+                    return await asyncio.to_thread(self._take, request, request.visit.early.pop(request.path, None))
             content = await self._download(request.address, request.file, heard)
             return await asyncio.to_thread(self._take, request, content)
         except Damaged as error:
@@ -54,9 +52,7 @@ class Fetcher:
                 raise NotFound(
                     f"there is no map {request.visit.map_id!r} at {self.source}{await self._choices()}"
                 ) from None
-            raise (
-                NotFound(f"{error}; check the address, or name a map") if request.path == TABLE else error
-            ) from None
+            raise (NotFound(f"{error}; check the address, or name a map") if request.path == TABLE else error) from None
 
     async def _download(self, address: str, file: File[Any] | None, heard: Heard) -> bytes:
         content, limit = bytearray(), file.stamp.size if file else MAX_UNSTAMPED_BYTES
@@ -82,9 +78,7 @@ class Fetcher:
         return decoded
 
     def _key(self, request: Request) -> str:
-        return (
-            f"{request.file.stamp.hash} {request.path}" if request.file else f"{self._home} {request.address}"
-        )
+        return f"{request.file.stamp.hash} {request.path}" if request.file else f"{self._home} {request.address}"
 
     async def _choices(self) -> str:
         with suppress(FogwalkError):
@@ -96,11 +90,7 @@ class Fetcher:
         if request.file:
             if Stamp.of(content) != request.file.stamp:
                 raise Damaged("it does not match its hash")
-            return (
-                request.file.decode(content)
-                if self._decode_pictures or not request.path.endswith(".jpg")
-                else True
-            )
+            return request.file.decode(content) if self._decode_pictures or not request.path.endswith(".jpg") else True
         if request.path == TABLE:
             if not (maps := parse(content, Table).maps):
                 raise Damaged("it lists no maps")

@@ -88,9 +88,7 @@ class Forecast:
             expected: Floats = np.logaddexp(0, x / doubt) * doubt
             return expected
 
-        overlap = (
-            ramp(start + size) - ramp(start) - ramp(start + size - self._extent) + ramp(start - self._extent)
-        )
+        overlap = ramp(start + size) - ramp(start) - ramp(start + size - self._extent) + ramp(start - self._extent)
         areas = overlap[..., 0] * overlap[..., 1]
         return (areas @ self._weights).tolist(), (areas.max(axis=1) / size.prod(axis=2)[:, 0]).tolist()
 

@@ -12,7 +12,7 @@ import aiohttp
 from yarl import URL
 
 from fogwalk_server.errors import NotFound, Refused, Unavailable
-from fogwalk_server.format.urls import server_url
+from fogwalk_server.format.urls import public_name, server_url
 
 
 class Source(Protocol):
@@ -29,7 +29,7 @@ class HttpSource:
         self._base, self._headers = server_url(url), dict(headers)
 
     def __str__(self) -> str:
-        return str(self._base.with_user(None)).rstrip("/")
+        return public_name(str(self._base))
 
     async def __aenter__(self) -> Self:
         # The scheduler bounds requests and times them out. A second queue or clock here would fight it.
@@ -48,9 +48,7 @@ class HttpSource:
         # The hash in the query keeps any cache on the way from answering with an older file.
         url = (self._base / "map" / address).with_query({"v": version} if version else None)
         try:
-            async with self._session.get(
-                url, headers=None if version else {"Cache-Control": "no-cache"}
-            ) as response:
+            async with self._session.get(url, headers=None if version else {"Cache-Control": "no-cache"}) as response:
                 check_status(self, address, response.status, response.headers)
                 yield b""
                 async for piece in response.content.iter_any():
@@ -105,11 +103,7 @@ def _cause(error: Exception) -> str:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return f"its certificate is not trusted: {getattr(error.certificate_error, 'verify_message', '')}"
     if isinstance(error, aiohttp.ClientConnectorError):
-        return (
-            "connection refused"
-            if isinstance(error.os_error, ConnectionRefusedError)
-            else str(error.strerror)
-        )
+        return "connection refused" if isinstance(error.os_error, ConnectionRefusedError) else str(error.strerror)
     if isinstance(error, aiohttp.TooManyRedirects):
         return "too many redirects"
     return "the connection broke"

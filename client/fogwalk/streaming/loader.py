@@ -41,9 +41,7 @@ class Loader:
     def __init__(
         self, source: Source, settings: Streaming, seed: int | None = None, *, decode_pictures: bool = True
     ) -> None:
-        disk = (
-            None if settings.cache_dir is None else DiskCache(Path(settings.cache_dir), settings.disk_budget)
-        )
+        disk = None if settings.cache_dir is None else DiskCache(Path(settings.cache_dir), settings.disk_budget)
         self._fetcher = Fetcher(source, disk, settings.home or str(source), decode_pictures=decode_pictures)
         self.planner = Planner(settings.radius)
         self.scheduler = Scheduler(settings.max_requests, seed)
@@ -136,12 +134,7 @@ class Loader:
             ):
                 self._missing.setdefault(each.address, each)
         self.scheduler.wish(
-            Wish(
-                key,
-                0 if self._fetcher.is_at_hand(each) else each.size,
-                each.on_screen,
-                each.path.startswith("item/"),
-            )
+            Wish(key, 0 if self._fetcher.is_at_hand(each) else each.size, each.on_screen, each.path.startswith("item/"))
             for key, each in self._missing.items()
         )
         self._planned = now
@@ -158,16 +151,10 @@ class Loader:
         job = self._jobs.pop(key)
         request, abandoned = job.request, task.cancelled() or task.cancelling()
         error = (
-            unreachable(self._fetcher.source, "timed out")
-            if job.stalled
-            else None
-            if abandoned
-            else task.exception()
+            unreachable(self._fetcher.source, "timed out") if job.stalled else None if abandoned else task.exception()
         )
         if error:
-            self._failed(
-                request, error if isinstance(error, FogwalkError) else FogwalkError(f"map/{key}: {error!r}")
-            )
+            self._failed(request, error if isinstance(error, FogwalkError) else FogwalkError(f"map/{key}: {error!r}"))
         elif abandoned:
             self.scheduler.cancelled(key)
         else:
@@ -175,9 +162,7 @@ class Loader:
             self._arrived(request, task.result())
         if job.received:
             is_chunk = request.path.endswith(".jpg") and request.path != MINI
-            self.tally.received(
-                job.received, in_vain=bool(error or abandoned), chunk_path=request.path * is_chunk
-            )
+            self.tally.received(job.received, in_vain=bool(error or abandoned), chunk_path=request.path * is_chunk)
         self.replan()
 
     def _arrived(self, request: Request, content: Any) -> None:

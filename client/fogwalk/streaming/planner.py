@@ -37,39 +37,25 @@ class Planner:
         if (visit := self.visit) is None:
             return []
         if (edition := visit.edition) is None:
-            return list(
-                wants.opening_requests(visit, self.outlook, first_time=visit.map_id not in self.known)
-            )
+            return list(wants.opening_requests(visit, self.outlook, first_time=visit.map_id not in self.known))
         requests, velocity = wants.foundations(visit, edition), self.motion.velocity(now)
         if visit.in_doubt or (any(velocity) and now - visit.checked_at > RECHECK_SECONDS):
             requests.append(Request(visit, MANIFEST, wants.SMALL_FILE // 4))
         if self.outlook:
-            ranked = self._pictures(
-                visit, edition, Forecast(self.outlook, edition.pyramid.bounds, velocity, lead)
-            )
+            ranked = self._pictures(visit, edition, Forecast(self.outlook, edition.pyramid.bounds, velocity, lead))
             shown = max(
-                (
-                    place + 1
-                    for place, each in enumerate(ranked)
-                    if each.request.on_screen and not each.fogged
-                ),
+                (place + 1 for place, each in enumerate(ranked) if each.request.on_screen and not each.fogged),
                 default=0,
             )
             pictures = [each.request for each in ranked]
-            requests += (
-                pictures[:shown] + self._beyond_portal(edition, self.outlook, velocity) + pictures[shown:]
-            )
+            requests += pictures[:shown] + self._beyond_portal(edition, self.outlook, velocity) + pictures[shown:]
         return requests
 
     def _pictures(self, visit: Visit, edition: Edition, forecast: Forecast) -> list[wants.Ranked]:
-        return wants.pictures(
-            visit, edition, forecast, self._radius, first_time=visit.map_id not in self.known
-        )
+        return wants.pictures(visit, edition, forecast, self._radius, first_time=visit.map_id not in self.known)
 
     def _beyond_portal(self, here: Edition, outlook: Outlook, velocity: Point) -> list[Request]:
-        near = [
-            portal for portal in here.manifest.portals if self._is_inviting(portal, outlook.focus, velocity)
-        ]
+        near = [portal for portal in here.manifest.portals if self._is_inviting(portal, outlook.focus, velocity)]
         if not near:
             return []
         portal = min(near, key=lambda each: each.rect.distance(outlook.focus))

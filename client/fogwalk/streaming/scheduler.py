@@ -101,17 +101,11 @@ class Scheduler:
             if transfer.given_up:
                 continue
             overdue = transfer.alive_at + 0.5 + 3 * latency
-            timeout = transfer.alive_at + (STALL_SECONDS + 4 * latency) * (
-                2 if self.retries.tries(key) else 1
-            )
+            timeout = transfer.alive_at + (STALL_SECONDS + 4 * latency) * (2 if self.retries.tries(key) else 1)
             if now >= timeout:
                 transfer.given_up = True
                 stalled.append(key)
-            elif (
-                key not in self._wishes
-                and transfer.remaining > pipe
-                and any(wish.on_screen for wish in queued)
-            ):
+            elif key not in self._wishes and transfer.remaining > pipe and any(wish.on_screen for wish in queued):
                 transfer.given_up = True
                 cancel.append(key)
             elif now >= overdue:  # It is not using the link, so the others need not wait for it.

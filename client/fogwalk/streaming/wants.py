@@ -55,9 +55,7 @@ def opening_requests(visit: Visit, outlook: Outlook | None, *, first_time: bool)
         if outlook:
             pyramid = Pyramid((MAX_SIDE, MAX_SIDE), DEFAULT_CHUNK)
             chunks = pyramid.shown(outlook.view, outlook.scale)
-            for chunk in sorted(chunks, key=lambda each: pyramid.rect(each).distance(outlook.focus))[
-                :FIRST_GUESSES
-            ]:
+            for chunk in sorted(chunks, key=lambda each: pyramid.rect(each).distance(outlook.focus))[:FIRST_GUESSES]:
                 yield Request(visit, chunk.path, _guess_size(pyramid, chunk))
 
 
@@ -65,21 +63,14 @@ def foundations(visit: Visit, edition: Edition) -> list[Request]:
     return [_request(visit, file, on_screen=True) for file in (edition.mini, *edition.vital)]
 
 
-def pictures(
-    visit: Visit, edition: Edition, forecast: Forecast, radius: int, *, first_time: bool
-) -> list[Ranked]:
+def pictures(visit: Visit, edition: Edition, forecast: Forecast, radius: int, *, first_time: bool) -> list[Ranked]:
     """Chunks and occluders: first those that fill the most screen, soonest, for the fewest bytes."""
     guessing = first_time and len(visit.early) < MAX_EARLY
-    ranked = [
-        *_chunks(visit, edition, forecast, radius, guessing=guessing),
-        *_items(visit, edition, forecast),
-    ]
+    ranked = [*_chunks(visit, edition, forecast, radius, guessing=guessing), *_items(visit, edition, forecast)]
     return sorted(ranked, key=lambda each: each[:2])
 
 
-def _chunks(
-    visit: Visit, edition: Edition, forecast: Forecast, radius: int, *, guessing: bool
-) -> Iterator[Ranked]:
+def _chunks(visit: Visit, edition: Edition, forecast: Forecast, radius: int, *, guessing: bool) -> Iterator[Ranked]:
     pyramid, (focus, view, scale, _) = edition.pyramid, forecast.outlook
     level, shown = pyramid.level_for(scale), set(pyramid.shown(view, scale))
     window = {Chunk(*cell) for cell in chunk_window(pyramid.levels[0], focus, radius).cells()}
@@ -103,9 +94,7 @@ def _items(visit: Visit, edition: Edition, forecast: Forecast) -> Iterator[Ranke
     occluders, view = edition.get(edition.occluders), forecast.outlook.view
     near = occluders.within(view.grown(ITEM_MARGIN * view.width), forecast.outlook.scale) if occluders else []
     places: dict[str, list[tuple[float, Rect]]] = defaultdict(list)
-    for occluder, area in zip(
-        near, forecast.exposure([each.rect for each in near])[0] if near else [], strict=True
-    ):
+    for occluder, area in zip(near, forecast.exposure([each.rect for each in near])[0] if near else [], strict=True):
         places[occluder.item].append((area, occluder.rect))
     for name, showings in places.items():
         if file := edition.item(name):

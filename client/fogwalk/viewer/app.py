@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from typing import TextIO
 
 import pyglet
@@ -16,13 +17,13 @@ from fogwalk_server.errors import FogwalkError, Unavailable
 from fogwalk_server.netsim.spec import PRESETS
 
 from .. import MapView
-from ..drawing.gpu import read_pixels
 from ..styles import FogStyle, OccluderMode
 from ..world import World
 from .game import Game
 from .hud import Hud
 from .options import Options
 from .overlay import Overlay
+from .painting import Easel, terrain_sheets
 from .pilots import Keys, Pilot, RouteFollower, Tour
 
 FRAME_SECONDS = 1 / 60
@@ -39,10 +40,14 @@ def run(window: BaseWindow, url: str, server: ChildServer | None, options: Optio
         at=start,
         fog=options.fog,
         occluders=options.occluders,
+        look=replace(options.look, terrain=terrain_sheets()),
         streaming=options.streaming,
+        save_dir=options.save_dir,
     )
     with ExitStack() as stack:
         game = stack.enter_context(closing(Game(view)))
+        if options.fresh:
+            view.forget()
         trace = stack.enter_context(options.trace.open("w", buffering=1)) if options.trace else None
         viewer = Viewer(window, game, server, options, trace)
         pyglet.clock.schedule_interval(window.draw, FRAME_SECONDS)
@@ -52,23 +57,17 @@ def run(window: BaseWindow, url: str, server: ChildServer | None, options: Optio
             raise viewer.failure
         if options.screenshot:
             viewer.draw(0)
-            Image.fromarray(read_pixels(window.get_framebuffer_size())[..., :3]).save(
-                options.screenshot, "PNG"
-            )
+            Image.fromarray(view.screenshot()).save(options.screenshot, "PNG")
 
 
 class Viewer:
     """Its `on_` methods handle the events of the window and of the view."""
 
     def __init__(
-        self,
-        window: BaseWindow,
-        game: Game,
-        server: ChildServer | None,
-        options: Options,
-        trace: TextIO | None,
+        self, window: BaseWindow, game: Game, server: ChildServer | None, options: Options, trace: TextIO | None
     ) -> None:
         self._game, self._view, self._server, self._trace = game, game.view, server, trace
+        self._window, self._easel, self._is_painting = window, Easel(game.view), False
         self._warned: set[str] = set()
         self._hud = Hud(game) if options.hud else None
         self._overlay: Overlay | None = None
@@ -80,7 +79,7 @@ class Viewer:
         self._pilot: Pilot = Keys(game, held)
         if options.route:
             self._pilot = RouteFollower(game, options.route)
-        elif options.tour or options.headless:
+        elif options.tour:
             self._pilot = Tour(game)
         window.push_handlers(held)
         window.push_handlers(self)
@@ -89,7 +88,7 @@ class Viewer:
     def draw(self, dt: float) -> None:
         self._game.draw()
         if self._hud:
-            self._hud.draw(dt)
+            self._hud.draw(dt, self._easel.help if self._is_painting else None)
         if self._overlay:
             self._overlay.draw(dt, self._frame_seconds)
 
@@ -130,6 +129,9 @@ class Viewer:
             case key.O:
                 self._view.occluders = _next(list(OccluderMode), self._view.occluders)
                 self._notify(f"Occluders: {self._view.occluders}")
+            case key.T:
+                self._is_painting = not self._is_painting
+                (self._window.push_handlers if self._is_painting else self._window.remove_handlers)(self._easel)
             case key.N | key.P:
                 self._notify(self._change_link(next_preset=symbol == key.N))
             case key.H if self._hud:

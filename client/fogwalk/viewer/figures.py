@@ -15,7 +15,7 @@ from fogwalk_server.format.records import Door
 from .. import Actor
 from ..world import Camera, Walls
 
-CREATURE_SPEEDS = {"slime": 40, "bat": 90}  # px a second, by the kind of marker that spawns one
+CREATURE_SPEEDS = {"slime": 40, "bat": 90, "ally": 110}  # px a second, by the kind of marker that spawns one
 ROAM = 160  # px from its marker
 
 # A sheet has a row for each facing, and in it a standing frame and then a walk cycle.
@@ -48,7 +48,7 @@ class Figure:
 
     def __init__(self, name: str, position: Point) -> None:
         self.position = position
-        self._name = name
+        self.name = name
         self._facing = DOWN
         self._walked = 0.0  # seconds
         self._sprite = pyglet.sprite.Sprite(_frame(name, DOWN, 0), subpixel=True)
@@ -65,8 +65,10 @@ class Figure:
     def actor(self, camera: Camera) -> Actor:
         def draw(opacity: float) -> None:
             column = 1 + int(self._walked * FRAMES_PER_SECOND) % (COLUMNS - 1) if self._walked else 0
-            self._sprite.image = _frame(self._name, self._facing, column)
-            x, y = (round(each * camera.density) / camera.density for each in camera.to_window(self.position))
+            self._sprite.image = _frame(self.name, self._facing, column)
+            x, y = (
+                round(each * camera.screen.density) / camera.screen.density for each in camera.to_window(self.position)
+            )
             self._sprite.update(x, y, scale=SHEET_SCALE * camera.zoom)
             self._sprite.opacity = round(255 * opacity)
             self._sprite.draw()
@@ -108,7 +110,5 @@ class DoorLeaf:
         upright = rect.height > rect.width
         x, y = camera.to_window((rect.x, rect.y if upright else rect.bottom))
         thickness, length = sorted((rect.width * camera.zoom, rect.height * camera.zoom))
-        self._sprite.update(
-            x, y, rotation=90 * upright, scale_x=length / leaf.width, scale_y=thickness / leaf.height
-        )
+        self._sprite.update(x, y, rotation=90 * upright, scale_x=length / leaf.width, scale_y=thickness / leaf.height)
         self._sprite.draw()

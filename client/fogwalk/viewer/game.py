@@ -3,16 +3,19 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from fogwalk_server.errors import FogwalkError, Unavailable
-from fogwalk_server.format.geometry import Point
+from fogwalk_server.format.geometry import Cell, Point
 from fogwalk_server.format.grids import nearest
 from fogwalk_server.format.records import Door
 
-from .. import MapView, Walker
+from .. import Actor, MapView, Walker
+from ..fog import MAX_RADIUS
 from ..world import World
 from .figures import CREATURE_SPEEDS, Creature, DoorLeaf, Figure
 
 SPEED = 260  # px a second
 REACH = 60  # px from which a door can be worked
+ALLIES = 1  # Their team.
+ALLY_SIGHT = 260  # px
 LONGEST_STEP = 0.1  # seconds; after a stall the player should not leap
 
 
@@ -22,6 +25,7 @@ class Game:
         self.walker: Walker | None = None
         self._player = Figure("player", (0, 0))
         self._creatures: list[Creature] = []
+        self._ally_cells: list[Cell] = []
         self._leaf = DoorLeaf()
         self._searches = ThreadPoolExecutor(1, "fogwalk-paths")
         self._came_from: tuple[str | None, Point] | None = None
@@ -48,9 +52,7 @@ class Game:
             return None
         at, manifest = self.walker.position, self.view.world.manifest
         near = [door for door in manifest.doors if door.rect.distance(at) < REACH]
-        clear = [
-            door for door in near if manifest.cells.at(at) not in manifest.cells.under(door.rect).cells()
-        ]
+        clear = [door for door in near if manifest.cells.at(at) not in manifest.cells.under(door.rect).cells()]
         return min(clear, key=lambda door: door.rect.distance(at), default=None)
 
     def work_door(self) -> None:
@@ -61,21 +63,32 @@ class Game:
         self.view.update(dt)
         if self.view.focus:
             self._player.move(self.view.focus, dt)
-        if self.view.world:
-            near = self.view.camera.view.grown(self.view.sight)
-            for creature in self._creatures:
-                if near.contains(creature.position):
-                    creature.wander(self.view.world.walls, min(dt, LONGEST_STEP))
+        if not (self.view.world and self.view.vision):
+            return
+        near = self.view.camera.view.grown(self.view.sight)
+        for creature in self._creatures:
+            if near.contains(creature.position):
+                creature.wander(self.view.world.walls, min(dt, LONGEST_STEP))
+        manifest = self.view.world.manifest
+        if (
+            cells := [manifest.cells.at(each.position) for each in self._creatures if each.name == "ally"]
+        ) != self._ally_cells:
+            self._ally_cells = cells
+            self.view.vision.place(range(len(cells)), cells, min(ALLY_SIGHT / manifest.cell, MAX_RADIUS), ALLIES)
+
+    def actors(self) -> list[Actor]:
+        camera = self.view.camera
+        figures = [self._player, *self._creatures] if self.view.world else [self._player]
+        return [each.actor(camera) for each in figures if camera.view.grown(REACH).contains(each.position)]
 
     def draw(self) -> None:
-        view, figures = self.view, [self._player]
+        view = self.view
         view.draw_ground()
         if world := view.world:
-            figures += self._creatures
             for door in world.manifest.doors:
                 if door.rect.overlaps(view.camera.view) and world.is_closed(door):
                     self._leaf.draw(door, view.camera)
-        view.draw_actors(figure.actor(view.camera) for figure in figures)
+        view.draw_actors(self.actors())
         view.draw_fog()
 
     def close(self) -> None:
@@ -86,7 +99,9 @@ class Game:
         cells, at = world.manifest.cells, self.view.focus or world.manifest.spawn
         if not world.walls.can_walk(at) and not world.walls.blocked.all():
             at = cells.rect(nearest(~world.walls.blocked, cells.at(at))).centre  # A portal led into a wall.
-        self.walker = Walker(world.walls, at, SPEED, self._searches)
+        self.walker, self._ally_cells = Walker(world.walls, at, SPEED, self._searches), []
+        assert self.view.vision
+        self.view.vision.share(ALLIES, self.view.team)
         self._creatures = [
             Creature(each.kind, each.at) for each in world.manifest.markers if each.kind in CREATURE_SPEEDS
         ]

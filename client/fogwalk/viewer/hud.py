@@ -16,7 +16,7 @@ INK = (240, 232, 212, 255)
 BRASS = (196, 164, 104, 255)
 SHADE = (12, 12, 18, 190)
 HELP = (
-    "WASD or click: walk    Wheel: zoom    E: door    F: fog    O: occluders    "
+    "WASD or click: walk    Wheel: zoom    E: door    F: fog    O: occluders    T: paint    "
     "N: network    P: pull the plug    F3: debug    H: help"
 )
 
@@ -24,18 +24,10 @@ HELP = (
 class Caption:
     """Text on a dark plate. It is laid out only when it changes, since that is slow."""
 
-    def __init__(
-        self, batch: Batch, size: int, anchor_x: Any = "left", anchor_y: Any = "bottom", **style: Any
-    ) -> None:
+    def __init__(self, batch: Batch, size: int, anchor_x: Any = "left", anchor_y: Any = "bottom", **style: Any) -> None:
         self._plate = shapes.Rectangle(0, 0, 1, 1, color=SHADE, batch=batch, group=Group(0))
         self._label = text.Label(
-            font_size=size,
-            color=INK,
-            anchor_x=anchor_x,
-            anchor_y=anchor_y,
-            batch=batch,
-            group=Group(1),
-            **style,
+            font_size=size, color=INK, anchor_x=anchor_x, anchor_y=anchor_y, batch=batch, group=Group(1), **style
         )
         self._shown: tuple[str, float, float] | None = None
 
@@ -72,27 +64,25 @@ class Hud:
         """Where the minimap is, in window coordinates."""
         if (manifest := self._game.view.manifest) is None:
             return None
-        window = self._game.view.camera.window
+        window = self._game.view.camera.screen.viewport
         scale = min(MINIMAP_SIDE, window.width / 3, window.height / 3) / max(manifest.size)
         width, height = (max(round(side * scale), 1) for side in manifest.size)
-        return Rect(
-            round(window.width) - MARGIN - width, round(window.height) - MARGIN - height, width, height
-        )
+        return Rect(round(window.width) - MARGIN - width, round(window.height) - MARGIN - height, width, height)
 
     def pick(self, point: Point) -> Point | None:
         """The place on the map that a click on the minimap means."""
         box, manifest = self.minimap(), self._game.view.manifest
         if not (box and manifest and box.contains(point)):
             return None
-        return (point[0] - box.x) / box.width * manifest.size[0], (
-            box.bottom - point[1]
-        ) / box.height * manifest.size[1]
+        return (point[0] - box.x) / box.width * manifest.size[0], (box.bottom - point[1]) / box.height * manifest.size[
+            1
+        ]
 
-    def draw(self, dt: float) -> None:
-        view, window = self._game.view, self._game.view.camera.window
+    def draw(self, dt: float, mode_help: str | None = None) -> None:
+        view, window = self._game.view, self._game.view.camera.screen.viewport
         self._notice_seconds -= dt
         self._message.show(self._words(), window.width / 2, 70)
-        self._help.show(HELP if self.show_help else "", MARGIN + 7, MARGIN)
+        self._help.show(mode_help or (HELP if self.show_help else ""), MARGIN + 7, MARGIN)
         box = self.minimap()
         self._outline.visible = self._dot.visible = box is not None
         if box and view.manifest and view.focus:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fogwalk_server.format.geometry import Size
 
+from ..fog import Look
 from ..route import Route
 from ..streaming.settings import Streaming
 
@@ -15,7 +16,10 @@ class Options:
     size: Size
     fog: str
     occluders: str
+    look: Look
     streaming: Streaming
+    save_dir: Path | None
+    fresh: bool
     hud: bool
     headless: bool
     tour: bool

@@ -46,7 +46,7 @@ class Overlay:
             self._chunks.draw()
 
     def _refresh(self) -> None:
-        view, top = self._view, self._view.camera.window.height - MARGIN
+        view, top = self._view, self._view.camera.screen.viewport.height - MARGIN
         stats = view.stats
         lines = [
             f"frame time: {median(self._frame_seconds) * 1000:.1f} ms",
@@ -71,9 +71,7 @@ class Overlay:
             pixels = grid.repeat(BOX[1], axis=0).repeat(BOX[0], axis=1)
             pixels[:: BOX[1]] = pixels[:, :: BOX[0]] = (0, 0, 0, 255)
             image = pyglet.image.ImageData(pixels.shape[1], pixels.shape[0], "RGBA", pixels.tobytes())
-            self._chunks = pyglet.sprite.Sprite(
-                image, MARGIN, round(self._figures.bottom) - 10 - image.height
-            )
+            self._chunks = pyglet.sprite.Sprite(image, MARGIN, round(self._figures.bottom) - 10 - image.height)
 
 
 def _seconds(seconds: float | None) -> str:

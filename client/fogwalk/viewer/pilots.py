@@ -13,12 +13,7 @@ from fogwalk_server.format.records import Manifest
 from ..route import Route
 from .game import Game
 
-HEADINGS = {
-    (-1, 0): (key.LEFT, key.A),
-    (1, 0): (key.RIGHT, key.D),
-    (0, -1): (key.UP, key.W),
-    (0, 1): (key.DOWN, key.S),
-}
+HEADINGS = {(-1, 0): (key.LEFT, key.A), (1, 0): (key.RIGHT, key.D), (0, -1): (key.UP, key.W), (0, 1): (key.DOWN, key.S)}
 STROLL = 300  # px from the spawn, on a map that marks no tour
 PATIENCE = 20  # seconds
 
@@ -71,9 +66,7 @@ class Tour:
                 yield True
             yield from self._admire()
             walker.walls = world.walls.unbarred()  # Doors are no obstacle: each is opened on the way.
-            for stop in _stops(world.manifest) + [
-                each.rect.centre for each in world.manifest.portals[:1] if onwards
-            ]:
+            for stop in _stops(world.manifest) + [each.rect.centre for each in world.manifest.portals[:1] if onwards]:
                 walker.walk_to(stop)
                 while self._game.walker is walker and walker.goal:
                     if door := self._game.door_in_reach():

@@ -29,14 +29,10 @@ def open_window(size: Size, *, headless: bool) -> Any:
 
 def create_window(size: Size, **options: Any) -> Any:
     template: Any = pyglet.gl.Config
-    wanted = template(
-        red_size=8, green_size=8, blue_size=8, double_buffer=True, major_version=3, minor_version=3
-    )
+    wanted = template(red_size=8, green_size=8, blue_size=8, double_buffer=True, major_version=3, minor_version=3)
     configs = pyglet.display.get_display().get_default_screen().get_matching_configs(wanted)
     # Sizes are only minimums. Left to choose, EGL takes 16 bits a pixel, which bands, or 30, which is slow.
-    config = min(
-        configs, key=lambda each: (each.red_size, each.samples or 0, each.depth_size, -each.alpha_size)
-    )
+    config = min(configs, key=lambda each: (each.red_size, each.samples or 0, each.depth_size, -each.alpha_size))
     return pyglet.window.Window(*size, "Fogwalk", resizable=True, config=config, **options)
 
 

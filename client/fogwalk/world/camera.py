@@ -4,41 +4,54 @@ import math
 from typing import NamedTuple
 
 from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Point, Rect, Size
+from fogwalk_server.format.geometry import Point, Rect
 
 MAX_ZOOM = 4
 ZOOM_RATE = 14  # per second
 RECENTRE = 0.35  # view widths of walking in which most of a pan is undone
 
 
-class Camera(NamedTuple):
-    """A view of the map. Window coordinates are pyglet's: origin bottom left, y up.
+class Screen(NamedTuple):
+    """Where the map is drawn, in window units: origin bottom left and y up, as in pyglet."""
 
-    >>> camera = Camera(Rect(1000, 500, 640, 360), zoom=2)
+    viewport: Rect
+    size: tuple[float, float]
+    """Of the whole window."""
+    density: float = 1
+    """Screen pixels per window unit: 2 on a typical HiDPI screen."""
+
+
+class Camera(NamedTuple):
+    """A view of the map, and where in the window it is. Points may be pairs of numbers or of arrays.
+
+    >>> camera = Camera(Rect(1000, 500, 640, 360), 2, Screen(Rect(0, 0, 1280, 720), (1280, 720)))
     >>> camera.to_window((1100, 500)), camera.to_map((0, 0))
     ((200, 720), (1000.0, 860.0))
     """
 
     view: Rect
-    zoom: float = 1
+    zoom: float
     """Window units per map pixel."""
-    density: float = 1
-    """Screen pixels per window unit: 2 on a typical HiDPI screen."""
+    screen: Screen
 
     @property
     def scale(self) -> float:
         """Screen pixels per map pixel."""
-        return self.zoom * self.density
+        return self.zoom * self.screen.density
 
     @property
-    def window(self) -> Rect:
-        return Rect(0, 0, self.view.width * self.zoom, self.view.height * self.zoom)
+    def whole(self) -> Rect:
+        """What the view would be if its viewport reached to the window's edges."""
+        width, height = self.screen.size
+        return Rect(*self.to_map((0, height)), width / self.zoom, height / self.zoom)
 
     def to_window(self, point: Point) -> Point:
-        return (point[0] - self.view.x) * self.zoom, (self.view.bottom - point[1]) * self.zoom
+        left, low, *_ = self.screen.viewport
+        return left + (point[0] - self.view.x) * self.zoom, low + (self.view.bottom - point[1]) * self.zoom
 
     def to_map(self, point: Point) -> Point:
-        return self.view.x + point[0] / self.zoom, self.view.bottom - point[1] / self.zoom
+        left, low, *_ = self.screen.viewport
+        return self.view.x + (point[0] - left) / self.zoom, self.view.bottom - (point[1] - low) / self.zoom
 
 
 class Rig:
@@ -68,8 +81,8 @@ class Rig:
     def recentre(self) -> None:
         self._pan, self._focus = (0, 0), None
 
-    def aim(self, focus: Point, bounds: Rect | None, framebuffer: Size, density: float, dt: float) -> Camera:
-        width, height = framebuffer[0] / density, framebuffer[1] / density
+    def aim(self, focus: Point, bounds: Rect | None, screen: Screen, dt: float) -> Camera:
+        _, _, width, height = screen.viewport
         widest = min(width / bounds.width, height / bounds.height, 1) if bounds else 0
         self._goal, before = max(self._goal, widest), max(self.zoom, widest)
         self.zoom = before * (self._goal / before) ** (1 - math.exp(-ZOOM_RATE * dt))
@@ -88,6 +101,6 @@ class Rig:
 
         view = view.centred_on(centre).slid_into(bounds) if bounds else view.centred_on(centre)
         # Starting on a whole pixel keeps a moving picture from shimmering. Rounding down keeps it on the map.
-        scale = self.zoom * density
+        scale = self.zoom * screen.density
         x, y = (math.floor(start * scale + 1e-6) / scale for start in view[:2])
-        return Camera(view._replace(x=x, y=y), self.zoom, density)
+        return Camera(view._replace(x=x, y=y), self.zoom, screen)

@@ -78,9 +78,7 @@ class Walls:
             shares.append((lines - begin) / (finish - begin))
         # The way enters a new cell only where it crosses a grid line, so look all round each crossing.
         crossings = a + np.concatenate(shares)[:, None, None] * (b - a)
-        return bool(
-            self.can_walk(crossings + np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * SKIN / 2).all()
-        )
+        return bool(self.can_walk(crossings + np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * SKIN / 2).all())
 
     def slide(self, start: Point, offset: Point) -> Point:
         """Where a move ends if it slides along the walls in its way. No move is long enough to jump one."""
@@ -101,11 +99,7 @@ class Walls:
 
     def _is_free(self, x: float, y: float) -> bool:
         width, height = self.cells.size
-        return (
-            0 <= x < width
-            and 0 <= y < height
-            and not self.blocked[int(y) // self._cell, int(x) // self._cell]
-        )
+        return 0 <= x < width and 0 <= y < height and not self.blocked[int(y) // self._cell, int(x) // self._cell]
 
     def _advance(self, at: list[float], axis: int, step: float) -> bool:
         """Move less than a cell along one axis, or else right up to the wall."""

@@ -50,6 +50,4 @@ class Art:
             yield
         except pyvips.Error as error:
             cause = error.detail.strip().partition("\n")[0] or error.message
-            raise BuildError(
-                f"{self.path} is not a whole PNG, JPEG, WebP or TIFF picture ({cause})"
-            ) from None
+            raise BuildError(f"{self.path} is not a whole PNG, JPEG, WebP or TIFF picture ({cause})") from None

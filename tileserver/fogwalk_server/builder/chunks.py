@@ -24,17 +24,13 @@ Progress = Callable[[int, int], None]
 """Is told how many chunks are done, and how many there are."""
 
 
-def cut(
-    painting: Art, pyramid: Pyramid, quality: int, write: Write, progress: Progress
-) -> tuple[Stamp, Stamp]:
+def cut(painting: Art, pyramid: Pyramid, quality: int, write: Write, progress: Progress) -> tuple[Stamp, Stamp]:
     """Write the chunks, their index and the minimap, and return the stamps of the last two."""
     width, height = pyramid.levels[0].tile
     stamps: dict[Chunk, Stamp] = {}
 
     def write_chunk(strip: Pixels, chunk: Chunk) -> None:
-        stamps[chunk] = write(
-            chunk.path, _jpeg(strip[:, chunk.col * width : (chunk.col + 1) * width], quality)
-        )
+        stamps[chunk] = write(chunk.path, _jpeg(strip[:, chunk.col * width : (chunk.col + 1) * width], quality))
 
     def written(strips: Iterator[Pixels], level: int) -> Iterator[Pixels]:
         for row, strip in enumerate(strips):

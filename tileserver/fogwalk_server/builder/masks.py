@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import BuildError
 from ..format.geometry import Tiling
-from ..format.grids import Grid, any_in_spans
+from ..format.grids import Grid, Levels, any_in_spans
 from .art import Art
 
 FAINT = 48  # of 255: above JPEG's ringing, and below a hairline antialiased across two pixels
@@ -31,6 +31,22 @@ def read_mask(path: Path, cells: Tiling, *, invert: bool) -> Grid:
     return _any_per_cell(np.concatenate(by_alpha if transparent else by_colour), cells, axis=0)
 
 
+def read_levels(path: Path, cells: Tiling, *, invert: bool) -> Levels:
+    """White or clear is level 0, and each eighth of the way to black one more. A cell takes its middle's."""
+    mask = Art(path)
+    _check_shape(mask, cells)
+    rows, cols = (
+        np.minimum((np.arange(count) + 0.5) * cells.tile[0] * pixels / length, pixels - 1).astype(int)
+        for count, pixels, length in zip(cells.shape, mask.size[::-1], cells.size[::-1], strict=True)
+    )
+    paper = (0, 0, 0) if invert else (255, 255, 255)
+    grey = np.concatenate(
+        [strip[:, cols].mean(axis=2, dtype=np.float32) for strip in mask.strips(STRIP_HEIGHT, over=paper)]
+    )
+    levels: Levels = np.rint(np.abs(grey[rows] - paper[0]) / 32).astype(np.uint8)
+    return levels
+
+
 def _any_per_cell(marked: Grid, cells: Tiling, axis: int) -> Grid:
     """Resample one axis from the mask's pixels to the map's cells."""
     pixels, length, cell = marked.shape[axis], cells.size[1 - axis], cells.tile[0]
@@ -41,6 +57,4 @@ def _check_shape(mask: Art, cells: Tiling) -> None:
     (width, height), (map_width, map_height) = mask.size, cells.size
     rounding = 1 / min(width, height)
     if abs(width * map_height / (height * map_width) - 1) > SHAPE_TOLERANCE + rounding:
-        raise BuildError(
-            f"{mask.path} is {width}x{height} px, unlike the {map_width}x{map_height} painting in shape"
-        )
+        raise BuildError(f"{mask.path} is {width}x{height} px, unlike the {map_width}x{map_height} painting in shape")

@@ -46,9 +46,7 @@ def _check_replaceable(target: Path) -> None:
     built = (target / MANIFEST).exists()
     for file in [target, *target.rglob("*")]:
         if file.is_file() and not (built and MAP_FILE.fullmatch(file.relative_to(target).as_posix())):
-            raise BuildError(
-                f"{file} is in the way, and no build made it; move it, or choose another --id or --out"
-            )
+            raise BuildError(f"{file} is in the way, and no build made it; move it, or choose another --id or --out")
 
 
 def _list_maps(maps: Path) -> Table:

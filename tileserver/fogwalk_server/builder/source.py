@@ -3,7 +3,7 @@
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -25,6 +25,8 @@ from ..format.records import (
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
 
+Mask = Literal["wall", "sight", "brush", "height"]
+
 
 class Settings(Record, frozen=True):
     """map.toml"""
@@ -34,7 +36,7 @@ class Settings(Record, frozen=True):
     chunk: tuple[ChunkSide, ChunkSide] = DEFAULT_CHUNK
     cell: CellSide = 10
     quality: Annotated[int, Meta(ge=1, le=100)] = 85
-    invert: tuple[Literal["wall", "sight"], ...] = ()
+    invert: tuple[Mask, ...] = ()
     occluder: Placements = ()
     portal: Portals = ()
     door: Doors = ()
@@ -48,8 +50,7 @@ class Source:
     name: str
     painting: Path
     settings: Settings = field(default_factory=Settings)
-    wall: Path | None = None
-    sight: Path | None = None
+    masks: dict[str, Path] = field(default_factory=dict)
     items: dict[str, Path] = field(default_factory=dict)
 
 
@@ -64,7 +65,8 @@ def read_source(path: Path) -> Source:
     toml = _find(path, "map", (".toml",))
     settings = _read_settings(toml) if toml else Settings()
     items = {name: _find_item(path, name) for name in sorted({each.item for each in settings.occluder})}
-    return Source(path.resolve().name, painting, settings, _find(path, "wall"), _find(path, "sight"), items)
+    masks = {name: file for name in get_args(Mask) if (file := _find(path, name))}
+    return Source(path.resolve().name, painting, settings, masks, items)
 
 
 def _find(folder: Path, stem: str, suffixes: tuple[str, ...] = PICTURE_SUFFIXES) -> Path | None:
@@ -80,9 +82,7 @@ def _find_item(source: Path, name: str) -> Path:
     folder = _find(source, "item", ("",))
     if picture := folder and _find(folder, name):
         return picture
-    raise BuildError(
-        f"map.toml places the occluder {name!r}, but {source / 'item' / name}.png does not exist"
-    )
+    raise BuildError(f"map.toml places the occluder {name!r}, but {source / 'item' / name}.png does not exist")
 
 
 def _read_settings(file: Path) -> Settings:

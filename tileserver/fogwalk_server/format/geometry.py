@@ -38,17 +38,10 @@ class Rect(NamedTuple):
         return self.x <= point[0] < self.right and self.y <= point[1] < self.bottom
 
     def holds(self, other: "Rect") -> bool:
-        return (
-            self.x <= other.x
-            and other.right <= self.right
-            and self.y <= other.y
-            and other.bottom <= self.bottom
-        )
+        return self.x <= other.x and other.right <= self.right and self.y <= other.y and other.bottom <= self.bottom
 
     def overlaps(self, other: "Rect") -> bool:
-        return (
-            self.x < other.right and other.x < self.right and self.y < other.bottom and other.y < self.bottom
-        )
+        return self.x < other.right and other.x < self.right and self.y < other.bottom and other.y < self.bottom
 
     def grown(self, margin: float) -> "Rect":
         return Rect(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
@@ -73,9 +66,7 @@ class Rect(NamedTuple):
     def clipped(self, other: "Rect") -> "Rect":
         """The part inside `other`; its width or height is 0 if there is none."""
         x, y = max(self.x, other.x), max(self.y, other.y)
-        return Rect(
-            x, y, max(min(self.right, other.right) - x, 0), max(min(self.bottom, other.bottom) - y, 0)
-        )
+        return Rect(x, y, max(min(self.right, other.right) - x, 0), max(min(self.bottom, other.bottom) - y, 0))
 
     def pixels_in(self, picture: "Rect") -> "Block":
         """The pixels that it overlaps of a picture laid on the map."""
@@ -92,6 +83,10 @@ class Block(NamedTuple):
 
     rows: slice
     cols: slice
+
+    @classmethod
+    def whole(cls, shape: tuple[int, ...]) -> "Block":
+        return cls(slice(0, shape[0]), slice(0, shape[1]))
 
     @classmethod
     def around(cls, cell: Cell, reach: int, shape: tuple[int, ...]) -> "Block":
@@ -119,9 +114,7 @@ class Block(NamedTuple):
 
     def joined(self, other: "Block") -> "Block":
         """The smallest block that holds both."""
-        return Block(
-            *(slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(self, other, strict=True))
-        )
+        return Block(*(slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(self, other, strict=True)))
 
     def cells(self) -> Iterator[Cell]:
         return product(range(self.rows.start, self.rows.stop), range(self.cols.start, self.cols.stop))

@@ -9,6 +9,10 @@ from .geometry import Block, Cell
 Grid = NDArray[np.bool_]
 """One flag per cell, indexed [row, col]."""
 
+Levels = NDArray[np.uint8]
+"""The height of the ground in each cell."""
+MAX_LEVEL = 15
+
 
 def nearest(marked: Grid, cell: Cell) -> Cell:
     """The marked cell nearest to a cell. The cost follows the distance, not the grid's size.
@@ -42,3 +46,39 @@ def any_in_spans(marked: Grid, edges: NDArray[np.floating], axis: int) -> Grid:
     # A cell that straddles two spans is the last of one and the first of the next.
     result: Grid = np.logical_or.reduceat(covered, first, axis) | marked.take(last, axis)
     return result
+
+
+def runs(flags: Grid) -> NDArray[np.intp]:
+    """The start and stop of each run of marks along one row.
+
+    >>> runs(np.array([True, True, False, True])).tolist()
+    [[0, 2], [3, 4]]
+    """
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def blocks(marked: Grid) -> list[Block]:
+    """A few blocks that hold all the marked cells, cut apart along empty rows and then along empty columns."""
+    bands = (slice(*rows) for rows in runs(np.any(marked, axis=1)).tolist())
+    return [Block(band, slice(*cols)) for band in bands for cols in runs(np.any(marked[band], axis=0)).tolist()]
+
+
+def label(marked: Grid) -> NDArray[np.int32]:
+    """Give each area of marked cells that are joined by their sides a number of its own. The rest are 0.
+
+    >>> label(np.array([[1, 0, 1], [1, 0, 1], [0, 1, 1]], bool)).tolist()
+    [[1, 0, 2], [1, 0, 2], [0, 2, 2]]
+    """
+    starts = marked & np.diff(marked, axis=1, prepend=False)
+    run = np.cumsum(starts, dtype=np.int32).reshape(marked.shape) * marked
+    touching = marked[:-1] & marked[1:] & (starts[:-1] | starts[1:])
+    above, below = run[:-1][touching], run[1:][touching]
+
+    # Union-find on the runs, all at once: hang each root under a smaller one, and flatten the trees.
+    root = np.arange(np.count_nonzero(starts) + 1, dtype=np.int32)
+    while not np.array_equal(a := root[above], b := root[below]):
+        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(flatter := root[root], root):
+            root = flatter
+    labels: NDArray[np.int32] = root[run]
+    return labels

@@ -9,6 +9,8 @@ MANIFEST = "map.json"
 MINI = "mini.jpg"
 WALK = "walk.png"
 SIGHT = "sight.png"
+BRUSH = "brush.png"
+HEIGHT = "height.png"
 CHUNKS = "chunks.bin"
 OCCLUDERS = "occluders.json"
 
@@ -17,7 +19,7 @@ _BARRED = r'\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|'
 NAME = rf"[^{_BARRED}. ](?:[^{_BARRED}]{{0,78}}[^{_BARRED}. ])?"
 NAME_RULE = 'has 1 to 80 characters, none of / \\ : * ? " < > |, and no dot or space at either end'
 
-_FIXED = "|".join(map(re.escape, (MANIFEST, MINI, WALK, SIGHT, CHUNKS, OCCLUDERS)))
+_FIXED = "|".join(map(re.escape, (MANIFEST, MINI, WALK, SIGHT, BRUSH, HEIGHT, CHUNKS, OCCLUDERS)))
 MAP_FILE = re.compile(rf"{_FIXED}|(?:z[0-9]/)?[0-9]{{1,5}}/[0-9]{{1,5}}\.jpg|item/{NAME}\.png")
 """Matches the path, within a map's folder, of any file that the builder writes."""
 

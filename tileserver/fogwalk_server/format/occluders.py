@@ -22,9 +22,7 @@ class Occluders:
         placed = []
         for placement in scenery.occluders:
             rect = Rect(*placement.at, *self.items[placement.item].size)
-            placed.append(
-                Occluder(placement.item, rect, rect.bottom if placement.foot is None else placement.foot)
-            )
+            placed.append(Occluder(placement.item, rect, rect.bottom if placement.foot is None else placement.foot))
         self._all = sorted(placed, key=lambda occluder: occluder.foot)
         corners = [(rect.x, rect.y, rect.right, rect.bottom) for _, rect, _ in self._all]
         self._left, self._top, self._right, self._bottom = np.reshape(corners, (-1, 4)).T.copy()

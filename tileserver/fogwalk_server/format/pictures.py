@@ -8,21 +8,28 @@ from PIL import Image
 
 from ..errors import Damaged
 from .geometry import Size
-from .grids import Grid
+from .grids import MAX_LEVEL, Grid, Levels
 
 Pixels = NDArray[np.uint8]
 """RGBA, indexed [y, x, channel]. In a published picture with transparency, alpha is premultiplied."""
 
 
-def encode_grid(marked: Grid) -> bytes:
-    """A 1-bit PNG, with marked cells black as in the masks that artists draw."""
+def encode_grid(cells: Grid | Levels) -> bytes:
+    """Flags as a 1-bit PNG with marked cells black, as in the masks that artists draw. Levels as grey values."""
     file = BytesIO()
-    Image.fromarray(~marked).save(file, "PNG", optimize=True)
+    Image.fromarray(~cells if cells.dtype == bool else cells).save(file, "PNG", optimize=True)
     return file.getvalue()
 
 
 def decode_grid(content: bytes, shape: tuple[int, int]) -> Grid:
     return ~np.asarray(_load(content, shape[::-1], exact=True).convert("1"))
+
+
+def decode_levels(content: bytes, shape: tuple[int, int]) -> Levels:
+    levels = np.asarray(_load(content, shape[::-1], exact=True).convert("L"))
+    if levels.max() > MAX_LEVEL:
+        raise Damaged(f"it has a level above {MAX_LEVEL}")
+    return levels
 
 
 def decode_pixels(content: bytes, size: Size, *, exact: bool = True) -> Pixels:

@@ -116,6 +116,8 @@ class Files(Record, frozen=True):
     sight: Stamp
     chunks: Stamp
     occluders: Stamp
+    brush: Stamp | None = None
+    height: Stamp | None = None
 
 
 class Manifest(Record, frozen=True):
@@ -171,15 +173,12 @@ class _Versioned(Struct):
     format: int
 
 
-def parse(content: bytes, kind: type[T]) -> T:
+def parse(content: bytes, kind: type[T], version: int = VERSION) -> T:
     """Read and validate a JSON file."""
     try:
         # The version comes first: a newer format need not fit this one's records.
-        if (
-            kind in (Manifest, Table)
-            and (found := msgspec.json.decode(content, type=_Versioned).format) != VERSION
-        ):
-            raise Damaged(f"it has format {found}, and this Fogwalk reads format {VERSION}; upgrade Fogwalk")
+        if hasattr(kind, "format") and (found := msgspec.json.decode(content, type=_Versioned).format) != version:
+            raise Damaged(f"it has format {found}, and this Fogwalk reads format {version}; upgrade Fogwalk")
         return msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Damaged(explain(error)) from None

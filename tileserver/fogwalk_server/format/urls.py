@@ -14,3 +14,8 @@ def server_url(text: str) -> URL:
         pass
     shown = text.rpartition("@")[2]  # Never a password.
     raise InvalidValue(f"{shown!r} is not a server's URL, such as http://127.0.0.1:8000")
+
+
+def public_name(text: str) -> str:
+    """A server's URL in one spelling, and without any password."""
+    return str(server_url(text).with_user(None)).rstrip("/")

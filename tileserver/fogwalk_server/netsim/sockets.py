@@ -17,15 +17,7 @@ from .faults import Answer, Hangup, Reply
 from .network import Network
 
 # These describe one connection, and must not be passed on to the next.
-HOP_BY_HOP = {
-    "connection",
-    "keep-alive",
-    "proxy-authorization",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-}
+HOP_BY_HOP = {"connection", "keep-alive", "proxy-authorization", "te", "trailer", "transfer-encoding", "upgrade"}
 
 
 class _Sender:

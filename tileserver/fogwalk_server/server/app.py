@@ -48,9 +48,7 @@ async def listening(app: web.Application, host: str = "127.0.0.1", port: int = 0
         try:
             await web.TCPSite(runner, host, port).start()
         except (OSError, UnicodeError) as error:
-            raise FogwalkError(
-                f"cannot listen on {host} port {port}; try another --host or --port ({error})"
-            ) from None
+            raise FogwalkError(f"cannot listen on {host} port {port}; try another --host or --port ({error})") from None
         yield str(URL.build(scheme="http", host=host or "0.0.0.0", port=runner.addresses[0][1]))
     finally:
         await runner.cleanup()

@@ -1,0 +1,44 @@
+"""Terrain that a game paints over the map, on corner tiles."""
+
+import math
+
+from fogwalk_server.errors import InvalidValue
+from fogwalk_server.format.geometry import Block, Point, Size, Tiling
+
+from .corners import CornerGrid
+from .light import merged
+
+
+class Terrain:
+    """One grid of corners for each kind that has been painted. Points and radii are in map pixels."""
+
+    def __init__(self, size: Size, tile: int) -> None:
+        self.tile = tile
+        self.shape = Tiling(size, (tile, tile)).shape
+        self.kinds: dict[str, CornerGrid] = {}
+        self.revision = 0
+        self._changes: list[Block] = []
+
+    def paint(self, kind: str, at: Point, radius: float = 0) -> None:
+        """Paint the corner nearest to a point, and all within `radius` of that corner."""
+        if kind not in self.kinds:
+            self.kinds[kind] = CornerGrid(self.shape)
+        self._brush(self.kinds[kind], at, radius, True)
+
+    def erase(self, at: Point, radius: float = 0, kind: str | None = None) -> None:
+        """Erase one kind, or by default all."""
+        for name, grid in self.kinds.items():
+            if kind in (None, name):
+                self._brush(grid, at, radius, False)
+
+    def take_changes(self) -> list[Block]:
+        """The tiles that may have changed since the last call."""
+        changes, self._changes = self._changes, []
+        return changes
+
+    def _brush(self, grid: CornerGrid, at: Point, radius: float, value: bool) -> None:
+        if not all(map(math.isfinite, at)):
+            raise InvalidValue(f"a point must be finite, not {at}")
+        vertices = grid.circle((round(at[1] / self.tile), round(at[0] / self.tile)), radius / self.tile, value)
+        self._changes = merged(self._changes, vertices.grown(1, self.shape))
+        self.revision += 1

@@ -1,0 +1,133 @@
+"""Streaming against itself: frames while chunks pour in, a tenfold map, and a thousand bad networks.
+
+python -m tests.benchmarks.streaming [TRACE]...
+"""
+
+import asyncio
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pyglet
+
+from fogwalk import Streamer, Streaming
+from fogwalk.route import Route
+from fogwalk.testing import make_map, simulate_walk
+from fogwalk.viewer.window import open_window
+from fogwalk_server.netsim.spec import parse_link
+from tests.benchmarks.report import heading, row
+from tests.benchmarks.routes import random_route
+from tests.support import ROOT, listening, stitched
+
+DEMO = ROOT / "res"
+GALLOP = Route([(0, 700, 700), (5, 4700, 900), (5.001, 800, 3200), (10, 4700, 3000), (13, 2400, 2100)])
+
+
+def frame_times(window, view):
+    """The frame thread's own time in each frame, at 60 frames a second: no waiting for GL to finish."""
+    times = []
+    for frame in range(int(GALLOP.seconds * 60)):
+        started, view.focus = time.perf_counter(), GALLOP.at(frame / 60)
+        view.update(1 / 60)
+        view.draw()
+        times.append(time.perf_counter() - started)
+        pyglet.gl.glFinish()
+        time.sleep(max(started + 1 / 60 - time.perf_counter(), 0))
+    return np.percentile(times[5:], 99) * 1000
+
+
+def smoothness(window):
+    from fogwalk import MapView
+
+    heading("Frame thread, 99th percentile, ms", "pouring in", "all loaded", "ratio")
+    for link in ("off", "cable"):
+        with listening("serve", DEMO, "--net", link) as url, tempfile.TemporaryDirectory() as cache:
+            settings = Streaming(cache_dir=cache, ram_budget=2**30)
+            with closing(MapView(window, url, "vale", at=GALLOP.at(0), streaming=settings)) as view:
+                while not view.is_sharp:
+                    view.update(1 / 60)
+                    view.draw()
+                pouring, _, loaded = (frame_times(window, view) for _ in range(3))
+        row(f"link {link}", pouring, loaded, pouring / loaded)
+
+
+async def first_picture(url, map_id):
+    async with Streamer(url, Streaming(cache_dir=None)) as streamer:
+        opening = asyncio.create_task(streamer.open(map_id))
+        await asyncio.sleep(0)
+        await streamer.read((2000, 2000, 1280, 720))
+        await opening
+        return streamer.stats
+
+
+def tenfold(window):
+    from fogwalk import MapView
+
+    painting = stitched(DEMO / "map/vale")
+    with tempfile.TemporaryDirectory() as res:
+        make_map(res, "usual", painting=painting)
+        make_map(res, "tenfold", painting=np.tile(painting, (4, 4, 1))[:12650, :17240])
+        with listening("serve", res, "--net", "3g") as url:
+            usual, large = (asyncio.run(first_picture(url, map_id)) for map_id in ("usual", "tenfold"))
+        heading("On 3g, seconds", "tenfold map", "usual map", "ratio")
+        for name in ("time_to_first_picture", "time_to_sharp"):
+            row(
+                name.replace("_", " "),
+                getattr(large, name),
+                getattr(usual, name),
+                getattr(large, name) / getattr(usual, name),
+            )
+
+        heading("Sweeping the tenfold map", "RSS, MB", "files open", "threads")
+        process = psutil.Process()
+        with (
+            listening("serve", res) as url,
+            closing(MapView(window, url, "tenfold", streaming=Streaming(cache_dir=None))) as view,
+        ):
+            for sweep, y in enumerate(range(400, 12400, 750), 1):
+                for x in range(600, 17000, 1200):
+                    view.focus = x, y
+                    view.update(1)
+                    while not view.is_sharp:
+                        view.update(1)
+                        time.sleep(0.002)
+                    view.draw()
+                if sweep % 4 == 0:
+                    row(
+                        f"after {sweep // 4} of 4 quarters",
+                        process.memory_info().rss / 1e6,
+                        str(process.num_fds()),
+                        str(process.num_threads()),
+                    )
+
+
+def ends_well(links, seed):
+    points = random_route(seed, (5452, 4000), seconds=10)
+    points.append((points[-1][0] + 90, *points[-1][1:]))
+    faults = () if (link := links[seed % len(links)]) == "flaky" else parse_link("flaky").faults
+    walk = simulate_walk(DEMO, "vale", points, link, faults=faults, seed=seed)
+    return walk.is_sharp and walk.stats.in_flight == 0
+
+
+def main(traces=()):
+    with ProcessPoolExecutor() as pool:
+        links = ["flaky", *(f"{trace},80ms" for trace in traces)]
+        heading("Walks with flaky's faults, in virtual time", "runs", "ended sharp")
+        row(
+            ", ".join(Path(link).name[:11] for link in links),
+            "1000",
+            str(sum(pool.map(partial(ends_well, links), range(1000)))),
+        )
+    with closing(open_window((1280, 720), headless=True)) as window:
+        smoothness(window)
+        tenfold(window)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,20 @@
+"""Writing a file whole, or not at all."""
+
+import os
+import secrets
+from pathlib import Path
+
+
+def write_atomically(file: Path, content: bytes, *, durably: bool = False) -> None:
+    """A crash leaves the old file or the new one. With `durably`, so does a power cut."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".draft-{secrets.token_hex(8)}")
+    try:
+        with draft.open("wb") as stream:
+            stream.write(content)
+            if durably:
+                stream.flush()
+                os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
