@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 GL = "libgl1 libegl1 libegl-mesa0 libgl1-mesa-dri libxrender1 libfontconfig1 fonts-dejavu-core"
-TOOLS = "xvfb xdotool x11-xserver-utils git curl openssl nginx-light"
+TOOLS = "xvfb xdotool x11-xserver-utils git curl openssl nginx-light tiled"
 
 
 def is_installed(package):

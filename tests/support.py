@@ -60,9 +60,9 @@ def running(*command, **options):
 
 
 @contextmanager
-def listening(*arguments):
+def listening(*arguments, **options):
     """Run `fogwalk serve` or `fogwalk proxy`, and give its URL."""
-    with running(*FOGWALK, *arguments, "--port", 0, stdout=subprocess.PIPE) as process:
+    with running(*FOGWALK, *arguments, "--port", 0, stdout=subprocess.PIPE, **options) as process:
         yield process.stdout.readline().split()[-1]
 
 

@@ -8,6 +8,7 @@ from fogwalk_server.errors import BuildError, Damaged, FogwalkError, InvalidValu
 if TYPE_CHECKING:
     from fogwalk_server.builder import build
     from fogwalk_server.format.geometry import Rect
+    from fogwalk_server.server import mount
 
     from .drawing.occluders import Actor
     from .drawing.view import MapView
@@ -32,6 +33,7 @@ __all__ = [
     "Unavailable",
     "Walker",
     "build",
+    "mount",
 ]
 
 # Imported on first use, so that whoever needs no GL, libvips or aiohttp never loads them.
@@ -44,6 +46,7 @@ _HOMES = {
     "Streaming": ".streaming.settings",
     "Walker": ".world",
     "build": "fogwalk_server.builder",
+    "mount": "fogwalk_server.server",
 }
 
 

@@ -1,7 +1,7 @@
 """A 1280x720 frame of the demo, beside the same scene as plain pyglet sprites.
 
-The two take turns frame by frame in one window, and each is timed until GL has finished. Fogwalk's time
-includes sight, the fog picture and uploads. The sprites get all that for free, bar the fog's upload.
+The two take turns frame by frame in one window, and each is timed until GL has finished. Both need the
+update (sight, the fog picture and uploads) and the HUD, so the last column adds those to each side.
 """
 
 import time
@@ -77,7 +77,6 @@ class Sprites:
             if view.is_visible(actor.feet):
                 actor.draw(1)
         self.window.view = following
-        self.fog.image.blit_into(*self.patch)
         self.fog.draw()
         self.window.view = pyglet.math.Mat4()
 
@@ -105,20 +104,20 @@ def measure(window, url, start, explored):
         hud, sprites, times = Hud(game), Sprites(window, game), []
         for frame in range(FRAMES):
             view.focus = start[0] + frame * 260 / 60, start[1]
-            ours = timed(lambda: game.update(1 / 60), game.draw)
+            update, ours = timed(lambda: game.update(1 / 60)), timed(game.draw)
             sprites.prepare()
-            times.append((ours, timed(sprites.draw), timed(lambda: hud.draw(1 / 60))))
+            times.append((ours, timed(sprites.draw), update + timed(lambda: hud.draw(1 / 60))))
     return np.mean(times[10:], axis=0)
 
 
 def main():
     with closing(open_window((1280, 720), headless=True)) as window, TileServer(ROOT / "res") as server:
         heading(
-            f"Frame, mean ms ({pyglet.gl.gl_info.get_renderer()[:24]})", "Fogwalk", "sprites", "ratio", "with the HUD"
+            f"Frame, mean ms ({pyglet.gl.gl_info.get_renderer()[:24]})", "Fogwalk", "sprites", "ratio", "all included"
         )
         for name, scene in SCENES.items():
-            ours, theirs, hud = measure(window, server.url, *scene)
-            row(name, ours, theirs, ours / theirs, (ours + hud) / (theirs + hud))
+            ours, theirs, rest = measure(window, server.url, *scene)
+            row(name, ours, theirs, ours / theirs, (ours + rest) / (theirs + rest))
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ def main():
     with tempfile.TemporaryDirectory() as res:
         file = Path(res, "map/m/0/0.jpg")
         file.parent.mkdir(parents=True)
+        Path(res, "map/m/map.json").touch()
 
         def error(kbit, connections, *command):
             file.write_bytes(bytes(size := kbit * 125 * SECONDS // connections))

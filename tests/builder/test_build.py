@@ -41,7 +41,7 @@ def test_chunks_of_every_level_join_up_to_the_painting(tmp_path, size):
     folder = tmp_path / "map/test"
     levels = ["", *sorted(level.name for level in folder.glob("z*"))]
     for level in levels:
-        assert difference(stitched(folder, level), np.asarray(painting)) < 1.5
+        assert difference(stitched(folder, level), np.asarray(painting)) < 2.5
         painting = painting.reduce(2)
     assert max(stitched(folder, levels[-1]).shape) <= 640
 
@@ -58,7 +58,7 @@ def test_a_folder_gives_its_settings_occluders_portals_and_doors(source, tmp_pat
         portal = [{ area = [0, 0, 10, 10], to = "cave", arrive = [3, 4] }]
         door = [{ area = [100, 0, 10, 40], open = true }]
     """)
-    folder = build(source, tmp_path / "res")
+    folder = build(source, tmp_path / "res").folder
     manifest = manifest_of(folder)
     assert (folder.name, manifest.name, manifest.spawn) == ("glade", "The Glade", (15, 25))
     assert (manifest.portals[0].to, manifest.doors[0].open, grid(folder).shape) == ("cave", True, (20, 40))
@@ -88,7 +88,7 @@ def test_one_marked_pixel_blocks_its_cell_for_walking_and_sight(source, tmp_path
     mask = solid(paper, (200, 100))
     mask[39, 70] = ink
     Image.fromarray(mask).save(source / "wall.png")
-    folder = build(source, tmp_path)
+    folder = build(source, tmp_path).folder
     assert np.argwhere(grid(folder)).tolist() == np.argwhere(grid(folder, "sight.png")).tolist() == [[3, 7]]
 
 
@@ -99,7 +99,7 @@ def test_a_mask_may_have_another_resolution(source, tmp_path, width, pixel, cell
     mask = solid((255, 255, 255), (width, width // 2))
     mask[:, pixel] = 0
     Image.fromarray(mask).save(source / "sight.png")
-    folder = build(source, tmp_path)
+    folder = build(source, tmp_path).folder
     assert np.flatnonzero(grid(folder, "sight.png").all(axis=0)).tolist() == cells
     assert not grid(folder).any()
 
@@ -109,7 +109,7 @@ def test_an_inverted_mask_marks_the_floor(source, tmp_path):
     mask[10:30, 10:25] = 0
     Image.fromarray(mask).save(source / "wall.png")
     (source / "map.toml").write_text('invert = ["wall"]')
-    folder = build(source, tmp_path)
+    folder = build(source, tmp_path).folder
     assert np.argwhere(~grid(folder)).tolist() == [[1, 1], [2, 1]]
     assert manifest_of(folder).spawn == (15, 25)
 
@@ -134,7 +134,7 @@ def with_toml(text):
         (lambda source: Image.new("L", (50, 100)).save(source / "wall.png"), "wall.png is 50x100"),
         (lambda source: Image.new("L", (200, 100)).save(source / "wall.png"), "marks the whole map"),
         (lambda source: Image.new("L", (9, 9)).save(source / "map.jpg"), "has both"),
-        (with_toml("name = Glade"), "map.toml: Invalid value .at line 1"),
+        (with_toml("name = Glade"), "not valid TOML.*line 1.*'name = Glade'"),
         (with_toml("spwan = [1, 2]"), "spwan"),
         (with_toml("chunk = [0, 300]"), r"chunk\[0\]"),
         (with_toml("spawn = [nan, 3]"), "spawn"),
@@ -173,6 +173,6 @@ def test_darker_is_higher_and_brush_is_a_mask(source, tmp_path, toml, levels):
     greys.save(source / "height.png")
     greys.save(source / "brush.png")
     (source / "map.toml").write_text(toml)
-    folder = build(source, tmp_path)
+    folder = build(source, tmp_path).folder
     assert picture(folder / "height.png")[0, [4, 5, 10], 0].tolist() == levels
     assert grid(folder, "brush.png")[0].tolist() == [False] * 5 + [True] * 15

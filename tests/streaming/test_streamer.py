@@ -18,11 +18,16 @@ from fogwalk import Damaged, InvalidValue, NotFound, Refused, Streamer, Streamin
 from fogwalk.route import Route
 from fogwalk.testing import Cut, Flip, Login, Status, simulate_walk, until
 from fogwalk.testing.walks import follow
-from fogwalk_server.server import listening, make_app
+from fogwalk_server.server import listening, mount
 from tests.support import JPEG_ERROR, dead_url, difference, program, stitched
 
 NO_CACHE = Streaming(cache_dir=None)
 WHOLE = (0, 0, 1000, 600)
+
+
+def make_app(res, *middlewares):
+    mount(app := web.Application(middlewares=middlewares), "/", res)
+    return app
 
 
 async def read_small(url, streaming=NO_CACHE):

@@ -15,7 +15,7 @@ from pathlib import Path
 from .errors import FogwalkError
 from .netsim.network import Network
 from .netsim.sockets import make_proxy, simulating
-from .server import listening, make_app
+from .server import Tiles, listening
 
 
 class ChildServer:
@@ -50,7 +50,7 @@ class ChildServer:
 
 async def _serve(kind: str, source: str, link: str) -> None:
     network = Network(link)
-    app = make_app(source, simulating(network)) if kind == "res" else make_proxy(source, network)
+    app = simulating(Tiles(source).handle, network) if kind == "res" else make_proxy(source, network)
     async with listening(app) as url:
         print(url, flush=True)
         while line := await asyncio.to_thread(sys.stdin.readline):  # The pipe closes however the parent ends.

@@ -8,13 +8,16 @@ import click
 from fogwalk_server.errors import FogwalkError
 
 from .build import build
+from .check import check
 from .play import play
 from .serve import proxy, serve
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # To clean up as after Ctrl-C.
+        if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # As it is in a shell's background job.
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # To clean up as after Ctrl-C.
         try:
             return super().invoke(ctx)
         except (FogwalkError, OSError) as error:
@@ -22,7 +25,7 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[play, build, serve, proxy], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands, commands=[play, build, serve, proxy, check], context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(package_name="fogwalk")
 def main() -> None:

@@ -1,5 +1,6 @@
-"""The options that simulate a network."""
+"""The options that several commands share, all about the network."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,15 @@ def _fault(text: str) -> "Fault":
     return parse_fault(text)
 
 
+def _header(text: str) -> tuple[str, str]:
+    if not (found := re.fullmatch(r"([\w-]+):\s*(.*)", text)):
+        raise ValueError("a header looks like 'Authorization: Bearer TOKEN'")
+    return found[1], found[2]
+
+
+header_option = click.option(
+    "--header", "headers", type=_header, multiple=True, metavar="'NAME: VALUE'", help="Send a header to the server."
+)
 link_option = click.option(
     "--net",
     type=_link,

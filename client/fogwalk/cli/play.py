@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,10 +15,11 @@ from fogwalk_server.errors import FogwalkError
 
 from ..styles import FogStyle, OccluderMode
 from .build import build_with_progress
-from .net import link_option
+from .net import header_option, link_option
 
 PACKAGE = Path(__file__).parents[1]
 DEMO_HOMES = (PACKAGE / "demo", PACKAGE.parents[1] / "res")  # in a wheel, and in a checkout
+MAX_LINKED = 8  # maps that are built for one run, nearest by portal first
 WINDOW_SIDES = range(64, 8193)
 
 
@@ -26,12 +28,6 @@ def _size(text: str) -> tuple[int, int]:
     if not (found and all(int(side) in WINDOW_SIDES for side in found.groups())):
         raise ValueError(f"{text!r} is not a size such as 1280x720, with sides of 64 to 8192")
     return int(found[1]), int(found[2])
-
-
-def _header(text: str) -> tuple[str, str]:
-    if not (found := re.fullmatch(r"([\w-]+):\s*(.*)", text)):
-        raise ValueError("a header looks like 'Authorization: Bearer TOKEN'")
-    return found[1], found[2]
 
 
 @click.command(context_settings={"show_default": True})
@@ -46,9 +42,7 @@ def _header(text: str) -> tuple[str, str]:
 @click.option("--occluders", type=click.Choice(OccluderMode, case_sensitive=False), default="fade")
 @click.option("--radius", type=click.IntRange(0, 8), default=1, help="Chunks to prefetch on each side of the player.")
 @click.option("--cache-dir", type=Path, metavar="DIR", help="Where to keep downloaded files.  [default: the user's]")
-@click.option(
-    "--header", "headers", type=_header, multiple=True, metavar="'NAME: VALUE'", help="Send a header to the server."
-)
+@header_option
 @link_option
 @click.option("--no-hud", "hud", flag_value=False, default=True, show_default=False, help="Hide the minimap and help.")
 @click.option("--headless", is_flag=True, help="Draw through EGL, with no window. With no route, take the tour.")
@@ -71,7 +65,7 @@ def play(
 ) -> None:
     """Walk a map.
 
-    SOURCE is a server's URL, a res folder, a source folder or a picture. Without one, walk the demo.
+    SOURCE is a server's URL, a res folder, or anything that build takes. Without one, walk the demo.
     """
     from fogwalk_server.child import ChildServer
     from fogwalk_server.format.urls import public_name
@@ -124,5 +118,14 @@ def _published(source: Path, map_id: str | None) -> Iterator[Path]:
         yield source
         return
     with TemporaryDirectory(prefix="fogwalk-") as res:
-        build_with_progress(source, Path(res), map_id)
+        sources = [source.resolve()]
+        for number, each in enumerate(islice(sources, MAX_LINKED)):  # The list grows as portals are found.
+            try:
+                built = build_with_progress(each if number else source, Path(res), None if number else map_id)
+            except FogwalkError as error:
+                if not number:
+                    raise
+                click.echo(f"Warning: {error}", err=True)
+            else:
+                sources += [link for link in dict.fromkeys(map(Path.resolve, built.links)) if link not in sources]
         yield Path(res)

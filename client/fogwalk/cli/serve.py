@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from .net import fault_options, link_option
 
 if TYPE_CHECKING:
-    from aiohttp import web
-
     from fogwalk_server.netsim.faults import Fault
 
 host_option = click.option("--host", default="127.0.0.1", help="Use 0.0.0.0 to let other machines in.")
@@ -22,16 +20,36 @@ PORT = click.IntRange(0, 65535)
 @click.argument("res", type=Path, default="res")
 @host_option
 @click.option("--port", type=PORT, default=8000, help="0 takes any free port.")
+@click.option("--cache", type=click.FloatRange(0, 2**20), default=256, metavar="MIB", help="Memory for cached files.")
+@click.option(
+    "--access-log", type=click.File("a", "utf-8", lazy=False), metavar="FILE", help="Log each request; - is stdout."
+)
 @link_option
 @fault_options
-def serve(res: Path, host: str, port: int, net: str | None, faults: Sequence["Fault"], seed: int) -> None:
+def serve(
+    res: Path,
+    host: str,
+    port: int,
+    cache: float,
+    access_log: TextIO | None,
+    net: str | None,
+    faults: Sequence["Fault"],
+    seed: int,
+) -> None:
     """Serve the maps of a res folder over HTTP."""
+    import logging
+
     from fogwalk_server.netsim.network import Network
     from fogwalk_server.netsim.sockets import simulating
-    from fogwalk_server.server import make_app
+    from fogwalk_server.server import Tiles
 
-    app = make_app(res, *([simulating(Network(net, faults, seed))] if net or faults else []))
-    _run(app, host, port, f"Serving {res} at")
+    logger = None
+    if access_log:
+        logger = logging.Logger("access")
+        logger.addHandler(logging.StreamHandler(access_log))
+    handle = Tiles(res, cache_bytes=int(cache * 2**20)).handle
+    simulated = simulating(handle, Network(net, faults, seed)) if net or faults else None
+    _run(simulated or handle, host, port, f"Serving {res} at", exact_timers=bool(simulated), access_log=logger)
 
 
 @click.command(context_settings={"show_default": True})
@@ -48,15 +66,18 @@ def proxy(url: str, host: str, port: int, net: str | None, faults: Sequence["Fau
     _run(make_proxy(url, Network(net, faults, seed)), host, port, "The proxy is at")
 
 
-def _run(app: "web.Application", host: str, port: int, greeting: str) -> None:
+def _run(
+    served: Any, host: str, port: int, greeting: str, *, exact_timers: bool = True, access_log: Any = None
+) -> None:
     import asyncio
 
-    from fogwalk_server.server import listening
+    from fogwalk_server.server.running import fastest_loop, listening, make_room
 
     async def run() -> None:
-        async with listening(app, host, port) as url:
+        async with listening(served, host, port, access_log=access_log, max_connections=make_room()) as url:
             click.echo(f"{greeting} {url}")
             await asyncio.Event().wait()
 
-    with suppress(KeyboardInterrupt):
-        asyncio.run(run())
+    # uvloop's clock counts whole milliseconds, which is too coarse for a simulated link.
+    with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=None if exact_timers else fastest_loop) as runner:
+        runner.run(run())

@@ -9,7 +9,7 @@ from fogwalk_server.format.grids import blocks
 from .vision import Vision
 
 EXPLORED, VISIBLE = 1, 2
-WALL_DEPTH = 120  # px that light reaches into what blocks it: about a house, or the edge of a wood
+WALL_DEPTH = 150  # px that light reaches into what blocks it: about a house, or the edge of a wood
 MAX_DEPTH = 24  # cells, which bounds the cost on a fine grid
 
 

@@ -41,7 +41,9 @@ class Edition:
         self.brush = File(layout.BRUSH, stamps.brush, self.walk.decode) if stamps.brush else None
         levels = partial(decode_levels, shape=manifest.cells.shape)
         self.height = File(layout.HEIGHT, stamps.height, levels) if stamps.height else None
-        self.grids: tuple[File[Any], ...] = tuple(filter(None, (self.sight, self.walk, self.brush, self.height)))
+        self.grids: tuple[File[Any], ...] = tuple(
+            filter(None, dict.fromkeys([self.sight, self.walk, self.brush, self.height]))
+        )
         self.vital: tuple[File[Any], ...] = (self.index, *self.grids, self.occluders)
         """Without these the map cannot be played."""
         self.explored: Grid | None = None

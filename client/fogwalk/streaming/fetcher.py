@@ -10,7 +10,6 @@ from fogwalk_server.format.layout import MANIFEST, TABLE
 from fogwalk_server.format.records import Manifest, Stamp, Table, parse
 
 from .disk import DiskCache
-from .edition import File
 from .http import Source
 from .visit import Request
 
@@ -43,7 +42,7 @@ class Fetcher:
             if self.is_at_hand(request):
                 with suppress(Damaged):  # It was spoilt on the disk or on the way; the server has a good one.
                     return await asyncio.to_thread(self._take, request, request.visit.early.pop(request.path, None))
-            content = await self._download(request.address, request.file, heard)
+            content = await download(self.source, request.address, request.file.stamp if request.file else None, heard)
             return await asyncio.to_thread(self._take, request, content)
         except Damaged as error:
             raise Damaged(f"map/{request.address} at {self.source} is broken: {error}") from None
@@ -53,16 +52,6 @@ class Fetcher:
                     f"there is no map {request.visit.map_id!r} at {self.source}{await self._choices()}"
                 ) from None
             raise (NotFound(f"{error}; check the address, or name a map") if request.path == TABLE else error) from None
-
-    async def _download(self, address: str, file: File[Any] | None, heard: Heard) -> bytes:
-        content, limit = bytearray(), file.stamp.size if file else MAX_UNSTAMPED_BYTES
-        async with aclosing(self.source.stream(address, file.stamp.hash if file else None)) as pieces:
-            async for piece in pieces:
-                heard(len(piece))
-                content += piece
-                if len(content) > limit:
-                    raise Damaged(f"it is longer than {limit} bytes")
-        return bytes(content)
 
     def _take(self, request: Request, content: bytes | None) -> Any:
         """Check and decode new content, and then cache it; with none, do so with the cache's."""
@@ -82,7 +71,7 @@ class Fetcher:
 
     async def _choices(self) -> str:
         with suppress(FogwalkError):
-            table = parse(await self._download(TABLE, None, lambda size: None), Table)
+            table = parse(await download(self.source, TABLE, None, lambda size: None), Table)
             return "; it has: " + ", ".join(listing.id for listing in table.maps[:20])
         return ""
 
@@ -96,3 +85,15 @@ class Fetcher:
                 raise Damaged("it lists no maps")
             return maps[0].id
         return parse(content, Manifest) if request.path == MANIFEST else content
+
+
+async def download(source: Source, address: str, stamp: Stamp | None, heard: Heard) -> bytes:
+    """Stops as soon as the file is longer than it should be."""
+    content, limit = bytearray(), stamp.size if stamp else MAX_UNSTAMPED_BYTES
+    async with aclosing(source.stream(address, stamp.hash if stamp else None)) as pieces:
+        async for piece in pieces:
+            heard(len(piece))
+            content += piece
+            if len(content) > limit:
+                raise Damaged(f"it is longer than {limit} bytes")
+    return bytes(content)

@@ -16,7 +16,8 @@ from fogwalk_server.netsim.faults import Fault
 from fogwalk_server.netsim.link import Link
 from fogwalk_server.netsim.network import Exchange, Network
 from fogwalk_server.netsim.sockets import make_proxy, simulating
-from fogwalk_server.server import listening, make_app
+from fogwalk_server.server import Tiles, listening
+from fogwalk_server.server.running import Handler
 
 from ..streaming.thread import LoopThread
 from .maps import make_map
@@ -27,7 +28,7 @@ POLL_SECONDS = 0.005
 class _Steered:
     """A change takes effect before the call returns, on responses under way too."""
 
-    def __init__(self, app: Callable[[Network], web.Application], link: str | Link | None, seed: int) -> None:
+    def __init__(self, app: Callable[[Network], Handler | web.Application], link: str | Link | None, seed: int) -> None:
         self.log: list[Exchange] = []
         """Every request so far, in order of arrival."""
         self._network = Network(link, seed=seed, log=self.log)
@@ -86,7 +87,7 @@ class TileServer(_Steered):
         self.res = Path(res)
         (self.res / "map").mkdir(parents=True, exist_ok=True)
         self.add_map = partial(make_map, res)
-        super().__init__(lambda network: make_app(res, simulating(network)), link, seed)
+        super().__init__(lambda network: simulating(Tiles(res).handle, network), link, seed)
 
 
 class Proxy(_Steered):

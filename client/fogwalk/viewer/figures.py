@@ -25,6 +25,7 @@ FEET = (48, 12)  # px from a frame's bottom left corner
 SHEET_SCALE = 0.5  # Sheets are drawn at twice their size on the map, for HiDPI screens.
 BODY = (20, 40)  # px
 FRAMES_PER_SECOND = 13
+LEAF = 14  # px thick, for a door that is only a line
 
 
 @cache
@@ -100,15 +101,19 @@ class Creature(Figure):
 
 
 class DoorLeaf:
-    """Draws any closed door, stretched over its area."""
+    """Draws any closed door, stretched along its line or over its area."""
 
     def __init__(self) -> None:
-        self._sprite = pyglet.sprite.Sprite(_texture("door"))
+        self._leaf = _texture("door")
+        self._leaf.anchor_x, self._leaf.anchor_y = self._leaf.width // 2, self._leaf.height // 2
+        self._sprite = pyglet.sprite.Sprite(self._leaf)
 
     def draw(self, door: Door, camera: Camera) -> None:
-        rect, leaf = door.rect, _texture("door")
-        upright = rect.height > rect.width
-        x, y = camera.to_window((rect.x, rect.y if upright else rect.bottom))
-        thickness, length = sorted((rect.width * camera.zoom, rect.height * camera.zoom))
-        self._sprite.update(x, y, rotation=90 * upright, scale_x=length / leaf.width, scale_y=thickness / leaf.height)
+        rect = door.rect
+        (thickness, length), angle = sorted(rect[2:]), 90.0 * (rect.height > rect.width)
+        if door.line:
+            (x, y), (to_x, to_y) = door.line
+            thickness, length, angle = LEAF, math.dist(*door.line), math.degrees(math.atan2(to_y - y, to_x - x))
+        scale_x, scale_y = length * camera.zoom / self._leaf.width, thickness * camera.zoom / self._leaf.height
+        self._sprite.update(*camera.to_window(rect.centre), rotation=angle, scale_x=scale_x, scale_y=scale_y)
         self._sprite.draw()

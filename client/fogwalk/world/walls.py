@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from fogwalk_server.errors import InvalidValue
 from fogwalk_server.format.geometry import Point, Rect, Tiling
-from fogwalk_server.format.grids import Grid
+from fogwalk_server.format.grids import Grid, cells_along
 
-from .barriers import Barriers
+from .barriers import Barriers, Cells
 
 SKIN = 0.01  # px kept from a wall, so that rounding never puts a walker inside it
 SIDESTEP = 2  # cells to look aside for a way round a corner, or along a slanted wall
@@ -46,7 +46,11 @@ class Walls:
 
     def close(self, name: Hashable, area: tuple[float, float, float, float]) -> None:
         """Put a barrier on every cell that an area (x, y, width, height) overlaps."""
-        self._barriers.add(name, self.cells.under(Rect(*area)))
+        self.close_cells(name, self.cells.under(Rect(*area)))
+
+    def close_cells(self, name: Hashable, cells: Cells) -> None:
+        """Put a barrier on `blocked[rows, cols]`."""
+        self._barriers.add(name, cells)
 
     def open(self, name: Hashable) -> None:
         """Take a barrier away, and restore what was under it."""
@@ -71,14 +75,8 @@ class Walls:
 
     def is_clear(self, start: Point, end: Point) -> bool:
         """Whether the straight way between two points touches no wall, not even at a corner."""
-        a, b = np.array(start, float), np.array(end, float)
-        shares = [np.array([0.0, 1.0])]
-        for begin, finish in zip(a / self._cell, b / self._cell, strict=True):
-            lines = np.arange(math.ceil(min(begin, finish)), max(begin, finish))
-            shares.append((lines - begin) / (finish - begin))
-        # The way enters a new cell only where it crosses a grid line, so look all round each crossing.
-        crossings = a + np.concatenate(shares)[:, None, None] * (b - a)
-        return bool(self.can_walk(crossings + np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * SKIN / 2).all())
+        on_map = self.cells.bounds.contains(start) and self.cells.bounds.contains(end)
+        return on_map and not self.blocked[cells_along(start, end, self.cells)].any()
 
     def slide(self, start: Point, offset: Point) -> Point:
         """Where a move ends if it slides along the walls in its way. No move is long enough to jump one."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from fogwalk_server.format.geometry import Block, Point, Rect
-from fogwalk_server.format.grids import Grid
+from fogwalk_server.format.grids import Grid, cells_along
 from fogwalk_server.format.records import Door, Manifest, Portal
 
 from .barriers import Barriers
@@ -31,8 +31,9 @@ class World:
             return
         block = self.manifest.cells.under(door.rect)
         if closed:
-            self.walls.close(door, door.area)
-            self._sight.add(door, block)
+            cells = cells_along(*door.line, self.manifest.cells) if door.line else block
+            self.walls.close_cells(door, cells)
+            self._sight.add(door, cells)
         else:
             self.walls.open(door)
             self._sight.remove(door)
@@ -42,8 +43,7 @@ class World:
 
     def portal_entered(self, start: Point, end: Point) -> Portal | None:
         """The portal that a step goes into or across. One who arrives in a portal must leave it first."""
-        (left, right), (top, bottom) = (sorted(pair) for pair in zip(start, end, strict=True))
-        step = Rect(left, top, right - left, bottom - top)
+        step = Rect.around([start, end])
         for portal in self.manifest.portals:
             if not portal.rect.contains(start) and (portal.rect.contains(end) or portal.rect.overlaps(step)):
                 return portal

@@ -1,5 +1,5 @@
 """Turn art into a published map."""
 
-from .build import build
+from .build import Built, build
 
-__all__ = ["build"]
+__all__ = ["Built", "build"]

@@ -1,106 +1,161 @@
 """The steps of a build, in order."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+import xxhash
 
-from ..errors import BuildError
+from ..errors import BuildError, Damaged
 from ..format import layout
-from ..format.geometry import Point, Tiling
-from ..format.grids import Grid, nearest
+from ..format.geometry import Tiling
 from ..format.pictures import encode_grid
 from ..format.pyramid import Pyramid
-from ..format.records import MAX_ITEM_SIDE, VERSION, Files, Item, Manifest, Scenery, check_limits
-from .art import Art
-from .chunks import Progress, Write, cut
-from .masks import read_levels, read_mask
-from .publish import publishing
-from .source import Source, read_source
+from ..format.records import VERSION, Files, Item, Manifest, Scenery, check_limits, parse
+from ..sources import Source, read_source
+from ..sources.settings import DEFAULT_CELL, amended
+from ..swaps import read_table, staging, swap_in, write_table
+from .chunks import Progress, cut
+from .jpeg import ENCODER
+from .publish import Output
+from .report import Published
+from .spawn import choose_spawn
+
+BUILDER = 1  # Raise it when the same source should give a different map, so that it is built again.
+
+
+@dataclass(frozen=True)
+class Built:
+    folder: Path
+    changed: bool
+    summary: str
+    warnings: list[str]
+    links: list[Path]
+    """The sources of the maps that its portals lead to, where those were found."""
 
 
 def build(
     source: str | PathLike[str],
     res: str | PathLike[str] = "res",
     map_id: str | None = None,
+    *,
+    quality: int | None = None,
+    background: str | None = None,
+    preview: str | PathLike[str] | None = None,
     progress: Progress = lambda done, total: None,
-) -> Path:
-    """Publish a picture or a source folder as `res/map/<map_id>/`, and return that folder.
+) -> Built:
+    """Publish a picture, a source folder, or a Tiled or Universal VTT file as `res/map/<map_id>/`.
 
-    The id defaults to the source's name. If anything is wrong, BuildError says what, and
-    whatever was published before stays as it was.
+    The id defaults to the source's name. `quality` and `background` override map.toml's. `preview` names a
+    picture to write, with walls, occluders, portals and doors drawn over the map. If anything is wrong,
+    BuildError says what, and whatever was published before stays as it was.
     """
     layout.check_map_id(map_id)
     try:
         read = read_source(Path(source))
-        map_id = map_id or layout.as_map_id(read.name)
-        with publishing(Path(res, "map"), map_id) as write:
-            _write_map(read, write, progress)
+        options = {
+            name: value for name, value in (("quality", quality), ("background", background)) if value is not None
+        }
+        read = replace(read, settings=amended(read.settings, "the options", **options))
+        folder = Path(res, "map", map_id or layout.as_map_id(read.name))
+        for file in [*read.painting_files, *read.other_files]:
+            if file.resolve().is_relative_to(folder.resolve()):
+                raise BuildError(f"the source {file} is in the way; move it, or choose another --id or --out")
+        changed = _publish(read, folder, progress)
+        published = Published(folder)
+        if preview:
+            published.write_preview(Path(preview))
+        return Built(folder, changed, published.summary(), [*read.warnings, *published.warnings()], read.links)
     except OSError as error:
         raise BuildError(f"cannot build {source} into {res}: {error}") from error
-    return Path(res, "map", map_id)
 
 
-def _write_map(source: Source, write: Write, progress: Progress) -> None:
-    settings, painting = source.settings, Art(source.painting)
+def _publish(source: Source, folder: Path, progress: Progress) -> bool:
+    settings, size = source.settings, source.painting.size
+    cell = settings.cell or DEFAULT_CELL
     try:
-        check_limits(painting.size, settings.chunk, settings.cell)
+        check_limits(size, settings.chunk, cell)
     except ValueError as error:
-        raise BuildError(f"{source.painting}: {error}") from None
+        raise BuildError(f"{source.name}: {error}") from None
+    recipe = BUILDER, ENCODER, source.digest, settings.chunk, settings.quality, settings.background
+    painting = _digest(recipe, source.painting_files)
+    everything = _digest((painting, source.name, settings, sorted(source.grids)), source.other_files)
 
-    cells = Tiling(painting.size, (settings.cell, settings.cell))
+    with staging(folder.parent) as staged:
+        try:
+            read_table(folder.parent)
+        except Damaged as error:
+            raise BuildError(
+                f"{folder.parent / layout.TABLE} is no map table ({error}); delete it, and it is made anew"
+            ) from None
+        output = Output(staged, folder)
+        if output.before.source == everything and all(map(output.is_whole, output.before.files)):
+            write_table(folder.parent)
+            return False
+        output.strays()
+        _write_map(
+            source, Tiling(size, (cell, cell)), output, progress, same_painting=output.before.painting == painting
+        )
+        output.finish(everything, painting)
+        swap_in(folder.parent, folder.name)
+        write_table(folder.parent)
+    return True
 
-    def mask(name: str, read: Callable[..., NDArray[Any]] = read_mask) -> NDArray[Any] | None:
-        return read(source.masks[name], cells, invert=name in settings.invert) if name in source.masks else None
 
-    walls, opaque, brush, height = mask("wall"), mask("sight"), mask("brush"), mask("height", read_levels)
-    walls = np.zeros(cells.shape, bool) if walls is None else walls
-    spawn = _choose_spawn(settings.spawn, walls, cells)
-    scenery = Scenery({name: _write_item(name, path, write) for name, path in source.items.items()}, settings.occluder)
-    chunks, mini = cut(painting, Pyramid(painting.size, settings.chunk), settings.quality, write, progress)
+def _write_map(source: Source, cells: Tiling, output: Output, progress: Progress, *, same_painting: bool) -> None:
+    settings, pyramid = source.settings, Pyramid(cells.size, source.settings.chunk)
+    grids = {name: read(cells) for name, read in source.grids.items()}
+    walls = grids.get("wall", np.zeros(cells.shape, bool))
+    spawn = choose_spawn(settings.spawn, walls, [*settings.portal, *settings.door], cells)
 
-    manifest = Manifest(
-        format=VERSION,
-        name=settings.name or layout.as_map_id(source.name),
-        size=painting.size,
-        chunk=settings.chunk,
-        cell=settings.cell,
-        spawn=spawn,
-        files=Files(
-            mini=mini,
-            walk=write(layout.WALK, encode_grid(walls)),
-            sight=write(layout.SIGHT, encode_grid(walls if opaque is None else opaque)),
-            chunks=chunks,
-            brush=None if brush is None else write(layout.BRUSH, encode_grid(brush)),
-            height=None if height is None else write(layout.HEIGHT, encode_grid(height)),
-            occluders=write(layout.OCCLUDERS, msgspec.json.encode(scenery)),
-        ),
-        portals=settings.portal,
-        doors=settings.door,
-        markers=settings.marker,
+    cutouts = list(source.cutouts())
+    items = {each.name: Item(each.size, output.write(layout.item_path(each.name), each.png)) for each in cutouts}
+    scenery = Scenery(items, tuple(placement for each in cutouts for placement in each.placements))
+
+    pictures = [layout.MINI, layout.CHUNKS, *(chunk.path for chunk in pyramid)]
+    if not (same_painting and all(map(output.keep, pictures))):
+        cut(source, pyramid, output, progress)
+    files = Files(
+        mini=output.files[layout.MINI].stamp,
+        chunks=output.files[layout.CHUNKS].stamp,
+        walk=output.write(layout.WALK, encode_grid(walls)),
+        sight=output.write(layout.SIGHT, encode_grid(grids.get("sight", walls))),
+        brush=output.write(layout.BRUSH, encode_grid(grids["brush"])) if "brush" in grids else None,
+        height=output.write(layout.HEIGHT, encode_grid(grids["height"])) if "height" in grids else None,
+        occluders=output.write(layout.OCCLUDERS, _readable(scenery)),
     )
-    write(layout.MANIFEST, msgspec.json.encode(manifest))
+    name = settings.name or layout.as_map_id(source.name)
+    manifest = Manifest(
+        VERSION,
+        name,
+        cells.size,
+        settings.chunk,
+        cells.tile[0],
+        spawn,
+        files,
+        settings.portal,
+        settings.door,
+        settings.marker,
+    )
+    output.write(layout.MANIFEST, _readable(manifest))
 
 
-def _write_item(name: str, path: Path, write: Write) -> Item:
-    art = Art(path)
-    if max(art.size) > MAX_ITEM_SIDE:
-        raise BuildError(f"{path} is {art.size[0]}x{art.size[1]} px; an occluder's limit is {MAX_ITEM_SIDE} a side")
-    return Item(art.size, write(layout.item_path(name), art.as_png()))
+def _readable(record: Manifest | Scenery) -> bytes:
+    """Encoded, and read back as a client will read it."""
+    try:
+        parse(content := msgspec.json.encode(record), type(record))
+    except Damaged as error:
+        raise BuildError(f"the map is past the format's limits: {error}") from None
+    return content
 
 
-def _choose_spawn(given: Point | None, walls: Grid, cells: Tiling) -> Point:
-    """The given spawn, or else the walkable place nearest to the middle."""
-    if given is None:
-        if walls.all():
-            raise BuildError('the wall mask marks the whole map; if it marks the floor, set invert = ["wall"]')
-        return cells.rect(nearest(~walls, cells.at(cells.bounds.centre))).centre
-    if not cells.bounds.contains(given):
-        raise BuildError(f"the spawn {list(given)} is off the {cells.size[0]}x{cells.size[1]} map")
-    if walls[cells.at(given)]:
-        raise BuildError(f"the spawn {list(given)} is inside a wall; move it in map.toml")
-    return given
+def _digest(recipe: object, files: Iterable[Path]) -> str:
+    digest = xxhash.xxh3_128(msgspec.json.encode(recipe))
+    for file in files:
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, xxhash.xxh3_128).digest())
+    return digest.hexdigest()

@@ -1,62 +1,111 @@
-"""Put a finished map into a res folder whole, or not at all."""
+"""Writing a map's files, beside the version that they will replace."""
 
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from ..errors import BuildError, Damaged
-from ..format.layout import MANIFEST, MAP_FILE, TABLE, is_map_id
-from ..format.records import VERSION, Listing, Manifest, Stamp, Table, parse
-from .chunks import Write
+from ..format.layout import MANIFEST
+from ..format.records import Record, Stamp, parse
+
+RECEIPT = ".built.json"
+LITTER = {".ds_store", "thumbs.db", "desktop.ini"}
 
 
-@contextmanager
-def publishing(maps: Path, map_id: str) -> Iterator[Write]:
-    """Give a function that writes the map's files. They replace `maps/map_id` only if the block succeeds."""
-    target = maps / map_id
-    _check_replaceable(target)
-    maps.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".build-", dir=maps) as scratch:
-        new, old, table = (Path(scratch, name) for name in ("new", "old", TABLE))
+class Entry(Record, frozen=True, array_like=True):
+    stamp: Stamp
+    made_from: str = ""
+    """For a chunk, a digest of its pixels and of how they were encoded."""
 
-        def write(path: str, content: bytes) -> Stamp:
-            file = new / path
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
-            return Stamp.of(content)
 
-        yield write
+class Receipt(Record, frozen=True):
+    """What a build wrote, and from what. Nothing else in the folder is the builder's to replace."""
+
+    files: dict[str, Entry] = msgspec.field(default_factory=dict)
+    source: str = ""
+    painting: str = ""
+
+
+class Output:
+    """Any thread may write."""
+
+    def __init__(self, folder: Path, published: Path) -> None:
+        self._folder, self._published = folder, published
+        self.files: dict[str, Entry] = {}
+        self._made: set[Path] = set()
+        self.before = Receipt()
+        with suppress(OSError, Damaged):
+            self.before = parse((published / RECEIPT).read_bytes(), Receipt)
+
+    def write(self, path: str, content: bytes) -> Stamp:
+        return self.make(path, lambda file: file.write_bytes(content))
+
+    def make(self, path: str, save: Callable[[Path], object], made_from: str = "") -> Stamp:
+        file = self._place(path)
+        if path in self.files:  # It may be a link to the published file, which must not be written through.
+            file.unlink()
+        save(file)
+        stamp = Stamp.of(file.read_bytes())
+        self.files[path] = Entry(stamp, made_from)
+        if path in self.before.files and self.before.files[path].stamp == stamp:
+            self._keep_time(path)
+        return stamp
+
+    def keep(self, path: str, made_from: str | None = None) -> bool:
+        """Carry a file over from the last build, if it is undamaged and was made from the same."""
+        entry = self.before.files.get(path)
+        if path in self.files:
+            return made_from in (None, self.files[path].made_from)
+        if not (entry and made_from in (None, entry.made_from) and self.is_whole(path)):
+            return False
         try:
-            with suppress(FileNotFoundError):
-                target.rename(old)
-            new.rename(target)
-        finally:
-            if old.exists() and not target.exists():
-                old.rename(target)
-        table.write_bytes(msgspec.json.encode(_list_maps(maps)))
-        os.replace(table, maps / TABLE)
+            os.link(self._published / path, self._place(path))
+        except OSError:  # Not every file system has links.
+            shutil.copy2(self._published / path, self._place(path))
+        self.files[path] = entry
+        return True
 
+    def is_whole(self, path: str) -> bool:
+        """Whether a file of the last build is still as it was written."""
+        with suppress(OSError):
+            return Stamp.of((self._published / path).read_bytes()) == self.before.files[path].stamp
+        return False
 
-def _check_replaceable(target: Path) -> None:
-    """Only a folder that holds nothing but a built map may be replaced."""
-    built = (target / MANIFEST).exists()
-    for file in [target, *target.rglob("*")]:
-        if file.is_file() and not (built and MAP_FILE.fullmatch(file.relative_to(target).as_posix())):
-            raise BuildError(f"{file} is in the way, and no build made it; move it, or choose another --id or --out")
+    def strays(self) -> list[str]:
+        """What file browsers have left in the published folder. Anything else that no build made is refused."""
+        found = {"."} if self._published.is_file() or self._published.is_symlink() else set()
+        for folder, inner, names in os.walk(self._published):
+            prefix = "".join(f"{part}/" for part in Path(folder).relative_to(self._published).parts)
+            found.update(prefix + name for name in names + [each for each in inner if Path(folder, each).is_symlink()])
+        foreign = sorted(found - self.before.files.keys() - {RECEIPT})
+        for file in map(self._published.joinpath, foreign):
+            if file.name.lower() not in LITTER and not file.name.startswith("._"):
+                raise BuildError(
+                    f"{file} is in the way, and no build made it; move it, or choose another --id or --out"
+                )
+        return foreign
 
+    def finish(self, source: str, painting: str) -> None:
+        assert MANIFEST in self.files
+        receipt = Receipt(dict(sorted(self.files.items())), source, painting)
+        (self._folder / RECEIPT).write_bytes(msgspec.json.encode(receipt))
+        for stray in self.strays():
+            shutil.copy2(self._published / stray, self._place(stray))
 
-def _list_maps(maps: Path) -> Table:
-    """Maps keep their order and new ones go last, so that the starting map stays the same."""
-    known = []
-    with suppress(FileNotFoundError, Damaged):
-        known = [listing.id for listing in parse((maps / TABLE).read_bytes(), Table).maps]
-    listings = []
-    for map_id in filter(is_map_id, dict.fromkeys([*known, *sorted(os.listdir(maps))])):
-        with suppress(OSError, Damaged):  # Whatever else lies here is not a map.
-            manifest = parse((maps / map_id / MANIFEST).read_bytes(), Manifest)
-            listings.append(Listing(map_id, manifest.name, manifest.size))
-    return Table(VERSION, listings)
+    def _place(self, path: str) -> Path:
+        """Where to write a file. Its folder is made."""
+        file = self._folder / path
+        if file.parent not in self._made:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            self._made.add(file.parent)
+        return file
+
+    def _keep_time(self, path: str) -> None:
+        """With its old time, rsync and its like pass a file over."""
+        with suppress(FileNotFoundError):
+            old = (self._published / path).stat()
+            os.utime(self._folder / path, ns=(old.st_atime_ns, old.st_mtime_ns))

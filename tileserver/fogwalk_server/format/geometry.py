@@ -1,7 +1,7 @@
 """Rectangles and grids in map pixels: origin top left, y down. Cells are (row, col)."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -17,6 +17,11 @@ class Rect(NamedTuple):
     y: float
     width: float
     height: float
+
+    @classmethod
+    def around(cls, points: Iterable[Point]) -> "Rect":
+        xs, ys = zip(*points, strict=True)
+        return cls(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
     @property
     def right(self) -> float:

@@ -1,10 +1,12 @@
 """Grids of flags, such as the walk and sight grids."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InvalidValue
-from .geometry import Block, Cell
+from .geometry import Block, Cell, Point, Tiling
 
 Grid = NDArray[np.bool_]
 """One flag per cell, indexed [row, col]."""
@@ -12,6 +14,8 @@ Grid = NDArray[np.bool_]
 Levels = NDArray[np.uint8]
 """The height of the ground in each cell."""
 MAX_LEVEL = 15
+
+_ROUND_ABOUT = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.005  # px
 
 
 def nearest(marked: Grid, cell: Cell) -> Cell:
@@ -82,3 +86,17 @@ def label(marked: Grid) -> NDArray[np.int32]:
             root = flatter
     labels: NDArray[np.int32] = root[run]
     return labels
+
+
+def cells_along(start: Point, end: Point, cells: Tiling) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows and columns of the cells that a line passes through or grazes. They are joined by their sides."""
+    a, b, (rows, cols) = np.divide(start, cells.tile), np.divide(end, cells.tile), cells.shape
+    shares = [np.array([0.0, 1.0])]
+    for begin, finish, count in zip(a, b, (cols, rows), strict=True):
+        lines = np.arange(max(math.ceil(min(begin, finish)), 0), min(max(begin, finish), count + 1))
+        shares.append((lines - begin) / (finish - begin))
+    # A line enters a new cell only where it crosses the grid's lines, so look all round each crossing.
+    points = a + np.concatenate(shares)[:, None, None] * (b - a) + _ROUND_ABOUT / cells.tile
+    x, y = points.reshape(-1, 2).T
+    on_grid = (x >= 0) & (x < cols) & (y >= 0) & (y < rows)
+    return y[on_grid].astype(np.intp), x[on_grid].astype(np.intp)

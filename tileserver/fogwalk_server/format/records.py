@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ..errors import Damaged
-from .geometry import Rect, Size, Tiling
+from .geometry import Point, Rect, Size, Tiling
 from .layout import NAME, NAME_RULE
 
 VERSION = 1
@@ -67,6 +67,13 @@ class Door(Zone, frozen=True):
     """While closed, its area blocks walking and sight."""
 
     open: bool = False
+    line: tuple[Place, Place] | None = None
+    """If given, only the cells along this line are blocked: a door may be slanted."""
+
+    @classmethod
+    def along(cls, start: Point, end: Point, *, is_open: bool) -> Self:
+        x, y, width, height = Rect.around([start, end]).grown(1)
+        return cls((x, y, width, height), is_open, (start, end))
 
 
 class Marker(Record, frozen=True):

@@ -3,16 +3,16 @@
 import asyncio
 import socket
 import struct
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, suppress
 from weakref import WeakSet
 
 import aiohttp
 from aiohttp import web
-from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
 
 from ..format.urls import server_url
+from ..server.running import Handler
 from .faults import Answer, Hangup, Reply
 from .network import Network
 
@@ -25,7 +25,7 @@ class _Sender:
         self._network = network
         self._connections: WeakSet[asyncio.Task[None]] = WeakSet()  # aiohttp runs one task per connection.
 
-    async def send(self, request: web.Request, answer: Answer) -> web.StreamResponse:
+    async def send(self, request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
         new_connection = request.task not in self._connections
         self._connections.add(request.task)
         response = web.StreamResponse()
@@ -48,26 +48,21 @@ class _Sender:
         return response
 
 
-def simulating(network: Network) -> Middleware:
-    """A middleware for handlers that answer with a whole body."""
+def simulating(handler: Callable[[web.BaseRequest], Awaitable[web.Response]], network: Network) -> Handler:
+    """Put the network in front of a handler that answers with a whole body."""
     sender = _Sender(network)
 
-    @web.middleware
-    async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def handle(request: web.BaseRequest) -> web.StreamResponse:
         async def answer() -> Reply:
-            try:
-                response = await handler(request)
-            except web.HTTPException as error:
-                response = error
-            assert isinstance(response, web.Response)
+            response = await handler(request)
             content = response.body if isinstance(response.body, bytes) else b""
-            if request.method == "HEAD":
+            if request.method == "HEAD" and content:
                 response.headers["Content-Length"], content = str(len(content)), b""
             return Reply.of(response.status, content, list(response.headers.items()))
 
         return await (handler(request) if network.is_idle else sender.send(request, answer))
 
-    return middleware
+    return handle
 
 
 def make_proxy(url: str, network: Network) -> web.Application:

@@ -1,5 +1,6 @@
-"""Serve a res folder over HTTP."""
+"""Serve a res folder over HTTP, stand-alone or inside another aiohttp application."""
 
-from .app import listening, make_app
+from .running import listening
+from .tiles import Tiles, mount
 
-__all__ = ["listening", "make_app"]
+__all__ = ["Tiles", "listening", "mount"]

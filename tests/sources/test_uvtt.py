@@ -1,0 +1,74 @@
+import base64
+import json
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fogwalk import BuildError, build
+from fogwalk.fog import field_of_view
+from fogwalk.world import World, find_path
+from fogwalk_server.format.grids import label
+from tests.builder.test_build import grid
+from tests.support import JPEG_ERROR, difference, manifest_of, picture, shared, stitched
+
+
+def world_of(file, res):
+    folder = build(file, res).folder
+    return World(manifest_of(folder), grid(folder), grid(folder, "sight.png"))
+
+
+@pytest.mark.parametrize("suffix", ["dd2vtt", "UVTT", "df2vtt"])
+def test_a_slanted_wall_has_no_gap_but_its_door(tmp_path, suffix):
+    def line(*points):
+        return [{"x": x + 7, "y": y - 3} for x, y in points]
+
+    Image.new("RGB", (400, 400)).save(png := BytesIO(), "PNG")
+    content = {
+        "resolution": {"map_origin": {"x": 7, "y": -3}, "map_size": {"x": 4, "y": 4}, "pixels_per_grid": 100},
+        "line_of_sight": [line((-900, -900), (1.5, 1.5)), line((50, 0), (60, 9))],
+        "objects_line_of_sight": [line((2.5, 2.5), (9, 9))],
+        "portals": [{"bounds": line((1.5, 1.5), (2.5, 2.5)), "closed": True}, {"bounds": line((40, 1), (41, 1))}],
+        "image": base64.b64encode(png.getvalue()).decode(),
+    }
+    (file := tmp_path / f"hall.{suffix}").write_text(json.dumps(content))
+    world = world_of(file, tmp_path)
+    [door] = world.manifest.doors
+    assert world.walls.can_walk(world.manifest.spawn)
+    assert world.walls.can_walk((240, 160))  # Within the door's bounds, and off its line.
+    for is_closed in (True, False, True):
+        world.set_door(door, closed=is_closed)
+        assert (find_path(world.walls, (300, 100), (100, 300))[-1] != (100, 300)) == is_closed
+        seen = field_of_view(world.opaque, (10, 30), 60, seal_corners=False)
+        assert seen[np.tri(40, k=-2, dtype=bool)].any() != is_closed
+
+
+@pytest.mark.parametrize(
+    ("name", "doors"),
+    [("uvtt2fgu/sampleMap", 2), ("vtt-maps/Red Tower - Base", 4), ("vtt-maps/headmasters-quarters", 6)],
+)
+def test_other_peoples_files(tmp_path, name, doors):
+    file = shared(f"data/uvtt/{name}.dd2vtt")
+    world = world_of(file, tmp_path)
+    original = picture(BytesIO(base64.b64decode(json.loads(file.read_text())["image"])))
+    assert difference(stitched(tmp_path / "map" / file.stem), original) < JPEG_ERROR
+    assert len(world.manifest.doors) == doors
+
+    def rooms(is_closed):
+        for door in world.manifest.doors:
+            world.set_door(door, closed=is_closed)
+        return np.count_nonzero(np.bincount(label(~world.walls.blocked).ravel())[1:] > 20)
+
+    assert rooms(True) > rooms(False)
+
+
+def test_a_broken_file_is_named(tmp_path):
+    for text, message in [
+        ("{}", "resolution"),
+        ("<", "malformed"),
+        ('{"resolution": {"map_size": {"x": 1, "y": 1}}, "image": "AAAA"}', "not a whole"),
+    ]:
+        (tmp_path / "bad.uvtt").write_text(text)
+        with pytest.raises(BuildError, match=rf"bad\.uvtt.*{message}"):
+            build(tmp_path / "bad.uvtt", tmp_path)

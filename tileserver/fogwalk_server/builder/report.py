@@ -1,0 +1,128 @@
+"""What a build understood, told from what it published."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+
+from PIL import Image, ImageDraw, PngImagePlugin
+
+from ..errors import BuildError, Damaged
+from ..files import write_atomically
+from ..format import layout
+from ..format.geometry import Point, Rect
+from ..format.grids import Grid
+from ..format.occluders import Occluders
+from ..format.pictures import decode_grid
+from ..format.pyramid import Pyramid
+from ..format.records import Manifest, Scenery, parse
+from .publish import RECEIPT, Receipt
+
+PREVIEW_SIDE = 2400  # px at most
+PREVIEW_MARK = ("Software", "Fogwalk preview")
+WALL, SIGHT, BRUSH = (255, 40, 40, 110), (40, 40, 255, 110), (40, 255, 40, 110)
+KEY = "red: wall   blue: blocks sight   purple: both   green: brush   yellow: foot line   cyan: portal   orange: door"
+
+
+class Published:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.manifest = parse((folder / layout.MANIFEST).read_bytes(), Manifest)
+        self._pyramid = Pyramid(self.manifest.size, self.manifest.chunk)
+
+    @cached_property
+    def walls(self) -> Grid:
+        return self._grid(layout.WALK)
+
+    @cached_property
+    def _scenery(self) -> Scenery:
+        return parse((self._folder / layout.OCCLUDERS).read_bytes(), Scenery)
+
+    def summary(self) -> str:
+        manifest, (rows, cols) = self.manifest, self._pyramid.levels[0].shape
+        megabytes = (
+            sum(entry.stamp.size for entry in parse((self._folder / RECEIPT).read_bytes(), Receipt).files.values())
+            / 1e6
+        )
+        lines = {
+            "size": "{}x{} px, {:.1f} MB".format(*manifest.size, megabytes),
+            "chunks": "{} rows of {}, {}x{} px, at {} levels".format(
+                rows, cols, *manifest.chunk, len(self._pyramid.levels)
+            ),
+            "walkable": f"{1 - self.walls.mean():.0%}, in cells of {manifest.cell} px",
+            "spawn": "{:g}, {:g}".format(*manifest.spawn),
+            "occluders": len(self._scenery.occluders),
+            "portals": len(manifest.portals),
+            "doors": len(manifest.doors),
+        }
+        return "\n".join(f"{name:>11}  {value}" for name, value in lines.items())
+
+    def warnings(self) -> Iterator[str]:
+        missing = set()
+        for portal in self.manifest.portals:
+            where = "the portal at {:g}, {:g}".format(*portal.area)
+            if self.walls[self.manifest.cells.under(portal.rect)].all():
+                yield f"{where} cannot be entered: it is in a wall or off the map"
+            try:
+                if portal.arrive and not Published(self._folder.parent / portal.to).is_free(portal.arrive):
+                    yield f"{where} arrives in a wall of {portal.to}"
+                Published(self._folder.parent / portal.to)
+            except (OSError, Damaged):
+                missing.add(portal.to)
+        if missing:
+            yield f"portals lead nowhere until these maps are built: {', '.join(sorted(missing))}"
+
+    def is_free(self, point: Point) -> bool:
+        return self.manifest.cells.bounds.contains(point) and not self.walls[self.manifest.cells.at(point)]
+
+    def write_preview(self, file: Path) -> None:
+        if file.exists() and "\0".join(PREVIEW_MARK).encode() not in file.read_bytes()[:200]:
+            raise BuildError(f"the map is built, but {file} exists and is no earlier preview; choose another name")
+        content, info = BytesIO(), PngImagePlugin.PngInfo()
+        info.add_text(*PREVIEW_MARK)
+        self._preview().save(content, "PNG", pnginfo=info, compress_level=1)
+        write_atomically(file, content.getvalue())
+
+    def _preview(self) -> Image.Image:
+        manifest, level = self.manifest, ((max(self.manifest.size) - 1) // PREVIEW_SIDE).bit_length()
+
+        def scaled(*values: float) -> list[int]:
+            return [round(value / 2**level) for value in values]
+
+        def lay(picture: Image.Image, rect: Rect) -> None:
+            x, y, width, height = scaled(*rect)
+            picture = picture.convert("RGBA").resize((max(width, 1), max(height, 1)), Image.Resampling.BOX)
+            canvas.paste(picture, (x, y), picture)
+
+        canvas = Image.new("RGB", (-(-manifest.size[0] >> level), -(-manifest.size[1] >> level)))
+        occluders = Occluders(self._scenery).within(self._pyramid.bounds)
+        pictures = [
+            (chunk.path, self._pyramid.rect(chunk)) for chunk in self._pyramid.under(self._pyramid.bounds, level)
+        ]
+        for path, rect in pictures + [(layout.item_path(each.item), each.rect) for each in occluders]:
+            with Image.open(self._folder / path) as picture:
+                lay(picture, rect)
+        rows, cols = manifest.cells.shape
+        for path, colour in [
+            (layout.WALK, WALL),
+            (layout.SIGHT, SIGHT),
+            *[(layout.BRUSH, BRUSH)] * bool(manifest.files.brush),
+        ]:
+            wash = Image.new("RGBA", (cols, rows))
+            wash.paste(colour, mask=Image.fromarray(self._grid(path)))
+            lay(wash, Rect(0, 0, cols * manifest.cell, rows * manifest.cell))
+
+        draw, ink = ImageDraw.Draw(canvas), {"stroke_width": 2, "stroke_fill": "black", "font_size": 14}
+        for _, rect, foot in occluders:
+            draw.line(scaled(rect.x, min(foot, rect.bottom), rect.right, min(foot, rect.bottom)), "yellow")
+        boxes = [(Rect(0, 0, 8 << level, 8 << level).centred_on(manifest.spawn), "white", "spawn")]
+        boxes += [(portal.rect, "cyan", f"to {portal.to}") for portal in manifest.portals]
+        for rect, outline, words in boxes + [(door.rect, "orange", "") for door in manifest.doors]:
+            left, top, right, bottom = scaled(rect.x, rect.y, rect.right, rect.bottom)
+            draw.rectangle((left, top, right, bottom), outline=outline, width=3)
+            draw.text((right + 4, top - 4), words, outline, **ink)  # type: ignore[arg-type]
+        draw.text((8, 8), KEY, "white", **ink)  # type: ignore[arg-type]
+        return canvas
+
+    def _grid(self, path: str) -> Grid:
+        return decode_grid((self._folder / path).read_bytes(), self.manifest.cells.shape)

@@ -1,0 +1,37 @@
+"""Where the player starts."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..errors import BuildError
+from ..format.geometry import Point, Tiling
+from ..format.grids import Grid, label, nearest
+from ..format.records import Zone
+
+ELBOW_ROOM = 3  # cells from the nearest wall, where there is that much
+
+
+def choose_spawn(given: Point | None, walls: Grid, zones: Iterable[Zone], cells: Tiling) -> Point:
+    """The given spawn or else, in the largest walkable area, a place near the middle and off doors and portals."""
+    if walls.all():
+        raise BuildError('the wall mask marks the whole map; if it marks the floor, set invert = ["wall"] in map.toml')
+    if given:
+        if not cells.bounds.contains(given):
+            raise BuildError(f"the spawn {list(given)} is off the {cells.size[0]}x{cells.size[1]} map")
+        if walls[cells.at(given)]:
+            raise BuildError(f"the spawn {list(given)} is inside a wall; move it")
+        return given
+
+    room = ~walls
+    if walls.any():
+        areas = label(room)
+        room = areas == np.bincount(areas.ravel())[1:].argmax() + 1
+    clear = room.copy()
+    for zone in zones:
+        clear[cells.under(zone.rect)] = False
+    for _ in range(ELBOW_ROOM + 1):
+        room = clear if clear.any() else room
+        around = np.pad(room, 1)
+        clear = room & around[2:, 1:-1] & around[:-2, 1:-1] & around[1:-1, 2:] & around[1:-1, :-2]
+    return cells.rect(nearest(room, cells.at(cells.bounds.centre))).centre

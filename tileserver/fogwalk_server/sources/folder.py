@@ -1,0 +1,115 @@
+"""A lone picture, or a source folder."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import get_args
+from unicodedata import normalize
+
+from PIL import Image
+
+from ..errors import BuildError
+from ..format.records import MAX_ITEM_SIDE, Placement
+from .art import Art
+from .masks import read_levels, read_mask
+from .precut import Precut
+from .settings import Mask, amended, read_settings
+from .source import Cutout, Grids, Source
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp")
+
+
+def read_picture(file: Path) -> Source:
+    return Source(file.stem, Art(file), [file])
+
+
+def read_folder(folder: Path) -> Source:
+    entries = _Entries(folder)
+    settings = read_settings(entries.find("map", (".toml",)))
+    painting: Art | Precut
+    if precut := Precut.find(folder):
+        painting, files = precut, list(precut.files.values())
+        settings = amended(settings, folder, chunk=precut.chunk)
+    elif picture := entries.find("map"):
+        painting, files = Art(picture), [picture]
+    else:
+        raise BuildError(f"{folder} has no painting; add map.png, map.jpg, map.webp or map.tif")
+
+    masks = {name: file for name in get_args(Mask) if (file := entries.find(name))}
+    grids: Grids = {
+        name: partial(read_levels if name == "height" else read_mask, file, invert=name in settings.invert)
+        for name, file in masks.items()
+    }
+    pictures, placements = _Entries(entries.find("item", ("",))), defaultdict[Path, list[Placement]](list)
+    for placement in settings.occluder:
+        if (item := pictures.find(placement.item) or pictures.find(placement.item, ("",))) is None:
+            raise BuildError(f"map.toml places an occluder, but {folder / 'item' / placement.item}.png does not exist")
+        placements[item].append(placement)
+
+    warnings = [
+        f"{file} is not placed by any [[occluder]] in map.toml"
+        for file in pictures.pictures()
+        if file not in placements
+    ]
+    warnings += [
+        f"{file} is ignored: a mask is named {', '.join(get_args(Mask))}"
+        for file in entries.pictures()
+        if file.stem.lower() in ("walls", "walk", "collision", "mask")
+    ]
+    cutouts, others = partial(_cutouts, placements), [*masks.values(), *placements]
+    return Source(
+        folder.resolve().name,
+        painting,
+        files,
+        settings,
+        grids,
+        cutouts,
+        others,
+        precut.files if precut else {},
+        warnings=warnings,
+    )
+
+
+class _Entries:
+    """A folder's entries, found in any letter case and in either of Unicode's spellings."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._by_name = defaultdict[str, list[Path]](list)
+        for entry in sorted(folder.iterdir()) if folder else ():
+            self._by_name[_folded(entry.name)].append(entry)
+
+    def find(self, stem: str, suffixes: tuple[str, ...] = PICTURE_SUFFIXES) -> Path | None:
+        found = [entry for suffix in suffixes for entry in self._by_name.get(_folded(stem + suffix), ())]
+        if len(found) > 1:
+            raise BuildError(f"{found[0].parent} has both {found[0].name} and {found[1].name}; keep one")
+        return found[0] if found else None
+
+    def pictures(self) -> list[Path]:
+        return [
+            entries[0] for name, entries in self._by_name.items() if name.endswith(PICTURE_SUFFIXES) and name[0] != "."
+        ]
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
+
+
+def _cutouts(placements: dict[Path, list[Placement]]) -> Iterator[Cutout]:
+    for file, places in placements.items():
+        art, name = Art(file), places[0].item
+        if max(art.size) > MAX_ITEM_SIDE:
+            raise BuildError(f"{file} is {art.size[0]}x{art.size[1]} px; an occluder's limit is {MAX_ITEM_SIDE} a side")
+        yield Cutout(
+            name,
+            art.size,
+            as_png(Image.fromarray(art.whole())),
+            [Placement(name, each.at, each.foot) for each in places],
+        )
+
+
+def as_png(image: Image.Image) -> bytes:
+    file = BytesIO()
+    image.save(file, "PNG", compress_level=9)
+    return file.getvalue()

@@ -1,0 +1,121 @@
+"""map.toml"""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+from PIL import ImageColor
+
+from ..errors import BuildError
+from ..format.records import (
+    DEFAULT_CHUNK,
+    CellSide,
+    ChunkSide,
+    Door,
+    Doors,
+    Marker,
+    Markers,
+    Place,
+    Placement,
+    Placements,
+    Portal,
+    Portals,
+    Record,
+    Text,
+    explain,
+)
+
+Mask = Literal["wall", "sight", "brush", "height"]
+DEFAULT_CELL = 10
+MAX_BYTES = 16 * 2**20
+
+
+class TiledNames(Record, frozen=True):
+    """More names for Tiled's layers, and for the classes or names of its objects."""
+
+    collision: tuple[str, ...] = ()
+    sight: tuple[str, ...] = ()
+    overhead: tuple[str, ...] = ()
+    spawn: tuple[str, ...] = ()
+    portal: tuple[str, ...] = ()
+    door: tuple[str, ...] = ()
+    destination: tuple[str, str, str] = ("dest_map", "dest_x", "dest_y")
+
+
+class Settings(Record, frozen=True):
+    name: Text | None = None
+    spawn: Place | None = None
+    chunk: tuple[ChunkSide, ChunkSide] = DEFAULT_CHUNK
+    cell: CellSide | None = None
+    quality: Annotated[int, Meta(ge=1, le=100)] = 80
+    background: str | None = None
+    invert: tuple[Mask, ...] = ()
+    occluder: Placements = ()
+    portal: Portals = ()
+    door: Doors = ()
+    marker: Markers = ()
+    tiled: TiledNames = TiledNames()
+
+    def __post_init__(self) -> None:
+        if self.background:
+            ImageColor.getrgb(self.background)
+
+
+_TABLES: dict[str, type[Record]] = {
+    "occluder": Placement,
+    "portal": Portal,
+    "door": Door,
+    "marker": Marker,
+    "tiled": TiledNames,
+}
+
+
+def read_settings(file: Path | None) -> Settings:
+    if file is None:
+        return Settings()
+    if file.stat().st_size > MAX_BYTES:
+        raise BuildError(f"{file} is larger than the limit of {MAX_BYTES // 2**20} MiB")
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+        return checked(tomllib.loads(text), file)
+    except UnicodeDecodeError:
+        raise BuildError(f"{file} is not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        quoted = f": {text.split(chr(10))[int(line[1]) - 1][:80]!r}" if line else ""
+        raise BuildError(f"{file} is not valid TOML: {error}{quoted}") from None
+
+
+def read_sidecar(file: Path) -> Settings:
+    """An editor's file takes its settings from a TOML file of the same name beside it."""
+    sidecar = file.with_suffix(".toml")
+    settings = read_settings(sidecar if sidecar.is_file() else None)
+    if settings.occluder or settings.invert:
+        raise BuildError(f"{sidecar}: occluder and invert belong to source folders")
+    return settings
+
+
+def amended(settings: Settings, origin: object, **changes: Any) -> Settings:
+    """With some values changed, and checked as if they had been typed."""
+    return checked(msgspec.to_builtins(settings) | msgspec.to_builtins(changes), origin)
+
+
+def checked(values: dict[str, Any], origin: object) -> Settings:
+    try:
+        return msgspec.convert(values, Settings)
+    except msgspec.ValidationError as error:
+        raise BuildError(f"{origin}: {explain(error)}{_suggestion(str(error))}") from None
+
+
+def _suggestion(message: str) -> str:
+    if not (found := re.search(r"unknown field `(.*?)`(?: - at `\$\.(\w+))?", message)):
+        return ""
+    key, known = found[1].lower(), _TABLES.get(found[2], Settings).__struct_fields__
+    if key not in known and key in Settings.__struct_fields__:
+        return "; move it above the first [table] of the file"
+    nearest = difflib.get_close_matches(key, known, 1, 0.5)
+    return f"; did you mean `{nearest[0]}`?" if nearest else f"; the keys are: {', '.join(known)}"

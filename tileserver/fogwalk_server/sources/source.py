@@ -1,0 +1,53 @@
+"""Everything that one map is made from."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from numpy.typing import NDArray
+
+from ..format.geometry import Size, Tiling
+from ..format.pictures import Pixels
+from ..format.records import Placement
+from .settings import Mask, Settings
+
+Colour = tuple[int, int, int]
+Grids = dict[Mask, Callable[[Tiling], NDArray[Any]]]
+
+
+class Painting(Protocol):
+    size: Size
+
+    def strips(self, height: int, *, over: Colour) -> Iterator[Pixels]:
+        """Full-width RGB strips, from the top down, with any transparency laid over a colour."""
+
+
+class Cutout(NamedTuple):
+    """An occluder's picture, and where it stands."""
+
+    name: str
+    size: Size
+    png: bytes
+    placements: list[Placement]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Whatever needs decoding is a function, so that an unchanged source costs nothing."""
+
+    name: str
+    painting: Painting
+    painting_files: list[Path]
+    settings: Settings = field(default_factory=Settings)
+    grids: Grids = field(default_factory=dict)
+    cutouts: Callable[[], Iterable[Cutout]] = tuple
+    other_files: list[Path] = field(default_factory=list)
+    """The files that all but the painting depends on."""
+    precut: dict[str, Path] = field(default_factory=dict)
+    """Chunks to publish as they are, by their published path."""
+    links: list[Path] = field(default_factory=list)
+    """The sources of the maps that its portals lead to."""
+    warnings: list[str] = field(default_factory=list)
+    digest: str = ""
+    """Stands for whatever else the painting depends on."""

@@ -1,0 +1,51 @@
+"""Orthogonal maps made with Tiled."""
+
+from functools import partial
+from math import gcd
+from pathlib import Path
+
+from ..settings import DEFAULT_CELL, amended, read_sidecar
+from ..shapes import rasterise
+from ..source import Source
+from .drawing import Drawing, cut_out
+from .layers import Layers
+from .objects import Objects
+from .parsing import parse
+from .tiles import Tiles
+
+
+def read_tiled(file: Path) -> Source:
+    settings, (tiled, files) = read_sidecar(file), parse(file)
+    tiles = Tiles(tiled, file)
+    layers = Layers(tiled, tiles, settings.tiled)
+    objects = Objects(layers, file, settings.tiled)
+
+    side = gcd(*map(int, tiled.tile_size))  # Cells that divide the tiles keep walls exactly where they were drawn.
+    cell = min(
+        (size for size in range(4, 33) if side % size == 0), key=lambda size: abs(size - DEFAULT_CELL), default=4
+    )
+    colour = tiled.background_color
+    settings = amended(
+        settings,
+        file,
+        name=settings.name or str((tiled.properties or {}).get("name", file.stem)),
+        spawn=settings.spawn or objects.spawn,
+        cell=settings.cell or cell,
+        background=settings.background or (colour and "#{:02x}{:02x}{:02x}".format(*colour)),
+        portal=[*settings.portal, *objects.portals],
+        door=[*settings.door, *objects.doors],
+    )
+    source = Source(
+        file.stem,
+        Drawing(layers.size, partial(layers.stamps, overhead=False)),
+        [*files, *tiles.files, *layers.files],
+        settings,
+        {"wall": lambda cells: rasterise(layers.shapes("collision"), cells)},
+        partial(cut_out, Drawing(layers.size, partial(layers.stamps, overhead=True))),
+        links=objects.links,
+        warnings=layers.warnings + objects.warnings,
+        digest=repr(settings.tiled),
+    )
+    if layers.has("sight"):
+        source.grids["sight"] = lambda cells: rasterise(layers.shapes("sight"), cells)
+    return source

@@ -1,0 +1,70 @@
+"""Universal VTT files, as Dungeondraft and DungeonFog export them."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ..errors import BuildError
+from ..format.geometry import Point, Rect
+from ..format.records import Door, explain
+from .art import Art
+from .settings import amended, read_sidecar
+from .shapes import Outline, rasterise
+from .source import Source
+
+MAX_BYTES = 2**30
+
+Squares = Annotated[float, Meta(ge=-1e6, le=1e6)]
+
+
+class _Vector(Struct):
+    x: Squares
+    y: Squares
+
+
+class _Resolution(Struct):
+    map_size: _Vector
+    map_origin: _Vector = msgspec.field(default_factory=lambda: _Vector(0, 0))
+
+
+class _Portal(Struct):
+    bounds: tuple[_Vector, _Vector]
+    closed: bool = True
+
+
+class _File(Struct):
+    resolution: _Resolution
+    image: bytes
+    line_of_sight: list[list[_Vector]] = []
+    objects_line_of_sight: list[list[_Vector]] = []
+    portals: list[_Portal] = []
+
+
+def read_uvtt(file: Path) -> Source:
+    if file.stat().st_size > MAX_BYTES:
+        raise BuildError(f"{file} is larger than the limit of 1 GiB")
+    try:
+        content = msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=_File)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise BuildError(f"{file} is not a Universal VTT file: {explain(error)}") from None
+    squares, origin = content.resolution.map_size, content.resolution.map_origin
+    if not (content.image and squares.x > 0 and squares.y > 0):
+        raise BuildError(f"{file} has no picture, or no size")
+    painting = Art(file, content.image)
+    width, height = painting.size
+
+    def place(vector: _Vector) -> Point:
+        # By the picture's real size, since people shrink it and leave pixels_per_grid as it was.
+        return (vector.x - origin.x) * width / squares.x, (vector.y - origin.y) * height / squares.y
+
+    walls = [Outline(list(map(place, line))) for line in content.line_of_sight + content.objects_line_of_sight]
+    doors = [
+        Door.along(place(each.bounds[0]), place(each.bounds[1]), is_open=not each.closed) for each in content.portals
+    ]
+    settings = read_sidecar(file)
+    in_picture = [door for door in doors if door.rect.overlaps(Rect(0, 0, width, height))]
+    settings = amended(settings, file, door=[*settings.door, *in_picture])
+    return Source(file.stem, painting, [file], settings, {"wall": partial(rasterise, walls)})
