@@ -7,7 +7,9 @@ import subprocess
 import threading
 import time
 from contextlib import ExitStack
+from functools import partial
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
@@ -26,10 +28,12 @@ CHUNK = "/map/test/0/0.jpg"
 
 
 @pytest.fixture
-def server(tile_server):
-    tile_server.add_map(size=(700, 300))
-    tile_server.content = (tile_server.res / CHUNK[1:]).read_bytes()
-    return tile_server
+def server(tmp_path):
+    """As `fogwalk serve` runs it."""
+    make_map(tmp_path, size=(700, 300))
+    with support.listening("serve", tmp_path) as url:
+        content = (tmp_path / CHUNK[1:]).read_bytes()
+        yield SimpleNamespace(url=url, res=tmp_path, content=content, add_map=partial(make_map, tmp_path))
 
 
 def ask(server, path=CHUNK, method="GET", **headers):

@@ -47,7 +47,7 @@ def serve(
     if access_log:
         logger = logging.Logger("access")
         logger.addHandler(logging.StreamHandler(access_log))
-    handle = Tiles(res, cache_bytes=int(cache * 2**20)).handle
+    handle = Tiles(res, cache_bytes=int(cache * 2**20), direct=not (net or faults or logger)).handle
     simulated = simulating(handle, Network(net, faults, seed)) if net or faults else None
     _run(simulated or handle, host, port, f"Serving {res} at", exact_timers=bool(simulated), access_log=logger)
 

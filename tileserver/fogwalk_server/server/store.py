@@ -5,14 +5,16 @@ import gzip
 import os
 import stat
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
+
+from aiohttp import web
 
 from ..format.layout import MANIFEST, MAP_FILE, TABLE, is_map_id
 from ..format.records import MAX_FILE_BYTES, Stamp
 
 FRESH_SECONDS = 0.9  # After this, a cached file is compared with the disk before it is served again.
-OVERHEAD = 1000  # bytes that an entry costs beyond its content
+OVERHEAD = 2000  # bytes that an entry costs beyond its content
 
 
 @dataclass(slots=True)
@@ -22,6 +24,8 @@ class Stored:
     zipped: bytes | None
     identity: tuple[int, ...]
     fresh_until: float = 0
+    responses: dict[str, web.Response] = field(default_factory=dict)
+    """Ready to send, for as long as the file is fresh."""
 
     @property
     def weight(self) -> int:
@@ -57,7 +61,7 @@ class Store:
         if dropped := self._files.pop(path, None):
             self.used -= dropped.weight
         if stored and stored.weight <= self._budget:
-            stored.fresh_until = started + FRESH_SECONDS
+            stored.fresh_until, stored.responses = started + FRESH_SECONDS, {}
             self._files[path] = stored
             self.used += stored.weight
             while self.used > self._budget:

@@ -20,14 +20,24 @@ METHODS = "GET, HEAD, OPTIONS"
 
 
 class Tiles:
-    """Serves the published files under `res/map/`, a page that lists the maps, /health and /metrics."""
+    """Serves the published files under `res/map/`, a page that lists the maps, /health and /metrics.
 
-    def __init__(self, res: str | os.PathLike[str], *, cache_bytes: int = CACHE_BYTES, private: bool = False) -> None:
+    `direct` is faster, and is for when nothing else reads or changes the responses on their way out.
+    """
+
+    def __init__(
+        self,
+        res: str | os.PathLike[str],
+        *,
+        cache_bytes: int = CACHE_BYTES,
+        private: bool = False,
+        direct: bool = False,
+    ) -> None:
         self._maps = Path(res, "map").absolute()
         if not self._maps.is_dir():
             raise FogwalkError(f"{res} has no map folder; publish a map with: fogwalk build PICTURE --out {res}")
         recover(self._maps)
-        self._store, self._respond = Store(str(self._maps), cache_bytes), Responder(private=private)
+        self._store, self._respond = Store(str(self._maps), cache_bytes), Responder(private=private, direct=direct)
         self._statuses: Counter[int] = Counter()
         self._sent = 0
 
@@ -46,7 +56,8 @@ class Tiles:
         else:
             response = await self._other_path(request, path)
         self._statuses[response.status] += 1
-        self._sent += len(response.body) if isinstance(response.body, bytes) and request.method == "GET" else 0
+        if request.method == "GET" and isinstance(body := response.body, bytes):
+            self._sent += len(body)
         return response
 
     def _other_method(self, request: web.BaseRequest) -> web.Response:
