@@ -58,6 +58,7 @@ def main():
         file.write_bytes(b"x")
         for delay in (5, 28, 150, 840):
             with listening("serve", res, "--net", f"100mbit,{delay}ms") as url:
+                asyncio.run(together(url, 1))  # A server's very first answer is slower, with or without a link.
                 new, *kept = asyncio.run(in_turn(url))
             row(f"{delay} ms", statistics.median(kept) - delay, new - 2 * delay)
 

@@ -4,14 +4,14 @@ import math
 import random
 
 
-def random_route(seed, size, seconds=22, margin=(640, 360)):
+def random_route(seed, size, seconds=22, margin=(640, 360), speed=None):
     """Legs at one speed, from a stroll to a gallop, with turns, pauses and now and then a jump."""
     dice = random.Random(seed)
 
     def anywhere():
         return [dice.uniform(edge, side - edge) for side, edge in zip(size, margin, strict=True)]
 
-    speed, jumpiness = dice.uniform(120, 650), dice.choice([0, 0, 0.25])
+    speed, jumpiness = (speed, 0) if speed else (dice.uniform(120, 650), dice.choice([0, 0, 0.25]))
     time, at, heading = dice.uniform(0.5, 3), anywhere(), dice.uniform(0, math.tau)
     points = [(0, *at), (time, *at)]
     while time < seconds:

@@ -84,6 +84,14 @@ def tenfold(window):
                 getattr(large, name) / getattr(usual, name),
             )
 
+        heading("An hour of walking at 260 px/s, in virtual time", "MB", "requests")
+        for name, place, size in [
+            ("the demo", (DEMO, "vale"), (5452, 4000)),
+            ("a tenfold map", (res, "tenfold"), (17240, 12650)),
+        ]:
+            stats = simulate_walk(*place, random_route(1, size, 3600, speed=260), "cable").stats
+            row(name, stats.bytes / 1e6, str(stats.requests))
+
         heading("Sweeping the tenfold map", "RSS, MB", "files open", "threads")
         process = psutil.Process()
         with (

@@ -29,6 +29,11 @@ class Actor(NamedTuple):
     draw: Callable[[float], None]
     """Draws it at an opacity from 0 to 1."""
 
+    @classmethod
+    def at(cls, feet: Point, size: tuple[float, float], draw: Callable[[float], None]) -> "Actor":
+        """One of this width and height, standing on a point."""
+        return cls(Rect(feet[0] - size[0] / 2, feet[1] - size[1], *size), draw)
+
     @property
     def feet(self) -> Point:
         return self.body.centre[0], self.body.bottom

@@ -1,7 +1,8 @@
 """The class that a game embeds."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from enum import StrEnum
 from itertools import compress
 from os import PathLike
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from pyglet.event import EventDispatcher
 from pyglet.window import BaseWindow
 
-from fogwalk_server.errors import Damaged, InvalidValue, Refused
+from fogwalk_server.errors import Damaged, FogwalkError, InvalidValue, Refused
 from fogwalk_server.format.geometry import Point, Rect
 from fogwalk_server.format.grids import Grid
 from fogwalk_server.format.layout import check_map_id
@@ -76,6 +77,8 @@ class MapView(EventDispatcher):
         """Its style: "smooth", "tiles" or "off"."""
         self.occluders: str = _choose(OccluderMode, occluders)
         """Their mode: "solid", "fade" or "ghost"."""
+        if not sight >= 0:
+            raise InvalidValue(f"sight must be 0 or more, not {sight}")
         self.sight = sight
         """How far the player sees, in px. With 0, only the viewers that the game places lift the fog."""
         self.team = 0
@@ -88,7 +91,7 @@ class MapView(EventDispatcher):
         """The waypoints ahead of the player, if the game knows them: chunks are then loaded along them."""
         self._window, self._look, self._streaming = window, look or Look(), streaming or Streaming()
         self._rig = Rig()
-        self.camera = self._rig.aim((0, 0), None, self._screen(), 0)
+        self.camera = self._rig.aim(at or (0, 0), None, self._screen(), 0)
         """What is in view, and the way between map and window coordinates."""
         self._saves = Saves(None if save_dir is None else Path(save_dir), self._streaming.home or public_name(url))
         self._painter = Painter()
@@ -258,6 +261,11 @@ class MapView(EventDispatcher):
                 if scene.fog:
                     scene.fog.draw(bounds)
 
+    def clipped(self) -> AbstractContextManager[None]:
+        """Keep what the game draws in a `with` block inside the viewport."""
+        viewport, _, density = self.camera.screen
+        return scissored(Rect(*(each * density for each in viewport)) if self.viewport else None)
+
     def screenshot(self) -> Pixels:
         """All that has been drawn in the window this frame, as an RGB array."""
         return read_pixels(self._window.get_framebuffer_size())[..., :3]
@@ -270,6 +278,10 @@ class MapView(EventDispatcher):
             self._leave()
             self._saves.close()
             self._painter.delete()
+
+    def on_error(self, error: FogwalkError, vital: bool) -> None:
+        """Runs unless a handler returns True, so that no failure goes unnoticed."""
+        logging.getLogger("fogwalk").warning("%s", error)
 
     def _screen(self) -> Screen:
         pixels = [max(side, 1) for side in self._window.get_framebuffer_size()]
@@ -301,8 +313,7 @@ class MapView(EventDispatcher):
     @contextmanager
     def _drawing(self) -> Iterator[Scene | None]:
         """Keep within the viewport. With nothing to draw, black it out, and so what the game has drawn in it."""
-        viewport, _, density = self.camera.screen
-        with scissored(self.viewport and Rect(*(each * density for each in viewport))):
+        with self.clipped():
             if (scene := self._drawable()) is None:
                 clear()
             yield scene

@@ -26,6 +26,8 @@ Points = Sequence[tuple[float, float, float]]
 
 @dataclass(frozen=True)
 class Walk:
+    """How a simulated walk went."""
+
     stats: Stats
     is_sharp: bool
     """Whether the last view had all its chunks."""

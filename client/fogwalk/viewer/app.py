@@ -84,6 +84,7 @@ class Viewer:
         window.push_handlers(held)
         window.push_handlers(self)
         self._view.push_handlers(self)
+        self._view.push_handlers(on_error=game.turn_back)
 
     def draw(self, dt: float) -> None:
         self._game.draw()
@@ -146,7 +147,7 @@ class Viewer:
     def on_open(self, world: World) -> None:
         self._has_played = True
 
-    def on_error(self, error: FogwalkError, vital: bool) -> None:
+    def on_error(self, error: FogwalkError, vital: bool) -> bool:
         # Someone at the keys can wait for a server that has answered before to come back.
         answered = self._has_played or (self._view.manifest is not None and isinstance(error, Unavailable))
         if vital and not (answered and isinstance(self._pilot, Keys)):
@@ -156,6 +157,7 @@ class Viewer:
             self._warned.add(str(error))
             print(f"Warning: {error}", file=sys.stderr)
             self._notify(str(error))
+        return True
 
     def _change_link(self, *, next_preset: bool) -> str:
         if (server := self._server) is None:

@@ -9,7 +9,7 @@ from typing import Any
 import pyglet
 from PIL import Image
 
-from fogwalk_server.format.geometry import Point, Rect
+from fogwalk_server.format.geometry import Point
 from fogwalk_server.format.records import Door
 
 from .. import Actor
@@ -74,7 +74,7 @@ class Figure:
             self._sprite.opacity = round(255 * opacity)
             self._sprite.draw()
 
-        return Actor(Rect(self.position[0] - BODY[0] / 2, self.position[1] - BODY[1], *BODY), draw)
+        return Actor.at(self.position, BODY, draw)
 
 
 class Creature(Figure):

@@ -29,7 +29,7 @@ class Game:
         self._leaf = DoorLeaf()
         self._searches = ThreadPoolExecutor(1, "fogwalk-paths")
         self._came_from: tuple[str | None, Point] | None = None
-        view.push_handlers(on_open=self._enter, on_error=self._turn_back)
+        view.push_handlers(on_open=self._enter)
 
     def walk(self, dt: float, heading: Point = (0, 0)) -> None:
         """Move the player along a heading or a path, and through any portal in the way."""
@@ -106,7 +106,7 @@ class Game:
             Creature(each.kind, each.at) for each in world.manifest.markers if each.kind in CREATURE_SPEEDS
         ]
 
-    def _turn_back(self, error: FogwalkError, vital: bool) -> None:
+    def turn_back(self, error: FogwalkError, vital: bool) -> None:
         """A portal to a map that is missing or broken leaves the player where they were."""
         if vital and self._came_from and not isinstance(error, Unavailable):
             came_from, self._came_from, self.walker = self._came_from, None, None

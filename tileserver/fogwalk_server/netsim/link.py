@@ -17,6 +17,8 @@ PACKET = 1500  # bytes, as Mahimahi counts them
 
 @dataclass(frozen=True)
 class Steady:
+    """A constant rate, in kbit a second."""
+
     kbit: float
 
     def __post_init__(self) -> None:
@@ -54,6 +56,8 @@ class Trace:
 
 
 class Outage(NamedTuple):
+    """A time in which nothing passes, counted from the link's first request."""
+
     start: float
     seconds: float
 

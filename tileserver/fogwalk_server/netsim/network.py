@@ -82,10 +82,12 @@ class Network:
     async def reply(self, exchange: Exchange, answer: Answer, *, new_connection: bool) -> Reply:
         """The answer as the client gets it: late and perhaps spoilt. It or its body may raise Hangup."""
         answer = self._spoilt(exchange, answer)
-        for _ in range(1 + new_connection):
-            await self.wire.until_up()
-            if link := self.wire.link:
-                await asyncio.sleep(link.round_trip + self._jitter.uniform(-link.jitter, link.jitter))
+        await self.wire.until_up()
+        if link := self.wire.link:
+            trips = [
+                link.round_trip + self._jitter.uniform(-link.jitter, link.jitter) for _ in range(1 + new_connection)
+            ]
+            await asyncio.sleep(sum(trips))
         for released, pattern in list(self.holds.items()):
             if fnmatchcase(exchange.path, pattern):
                 await released.wait()

@@ -48,9 +48,10 @@ class Tiles:
             response = self._other_method(request)
         elif path.startswith("/map/"):
             path = path.removeprefix("/map/")
-            version = None if path.endswith((MANIFEST, TABLE)) else _version(request.rel_url.raw_query_string)
+            is_manifest = path.endswith((MANIFEST, TABLE))  # These are always compared with the disk.
+            version = None if is_manifest else _version(request.rel_url.raw_query_string)
             stored = self._store.fresh(path)
-            if stored is None or version not in (None, stored.hash):
+            if stored is None or is_manifest or version not in (None, stored.hash):
                 stored = await self._store.load(path)
             response = self._respond.file(request, path, stored, version) if stored else self._respond.error(404)
         else:
@@ -82,7 +83,7 @@ class Tiles:
                 return self._respond.error(404)
 
     async def _page(self, request: web.BaseRequest) -> web.Response:
-        stored = self._store.fresh(TABLE) or await self._store.load(TABLE)
+        stored = await self._store.load(TABLE)
         try:
             maps = parse(stored.content, Table).maps if stored else []
         except Damaged:

@@ -1,0 +1,29 @@
+"""Run all the benchmarks, each in a process of its own. It takes about twenty minutes, on a quiet machine."""
+
+import shutil
+import subprocess
+import sys
+
+from tests.support import ROOT
+
+DATA = ROOT.parent / "shared/data"  # Other people's grids and traces are used too, where they are at hand.
+BENCHMARKS = {
+    "frames": ([], []),
+    "sight": ([], sorted(DATA.glob("grids/*.map"))),
+    "builder": (["vips"], []),
+    "server": (["wrk", "nginx", "taskset"], []),
+    "link": ([], []),
+    "commands": ([], []),
+    "streaming": ([], sorted(DATA.glob("traces/*.down"))),
+    "blur": (["npm", "chromium"], []),
+}
+
+failed = False
+for name, (programs, arguments) in BENCHMARKS.items():
+    if missing := [program for program in programs if not shutil.which(program)]:
+        print(f"\nSkipping {name}, which needs: {', '.join(missing)}")
+    else:
+        failed |= bool(
+            subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}", *arguments], cwd=ROOT).returncode
+        )
+sys.exit(failed)

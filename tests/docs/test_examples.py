@@ -1,0 +1,103 @@
+"""Each example runs as it is. A windowed one is stopped once its maps are sharp, and its last frame is looked at."""
+
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from tests.support import ROOT, difference, lacking, picture, solid
+
+EXAMPLES = ROOT / "docs/examples"
+WATCHER = """
+import runpy, sys, threading, pyglet
+pyglet.options.headless = True
+if "arcade" in sys.argv[1]:
+    import os; os.environ["ARCADE_HEADLESS"] = "True"; import arcade
+from PIL import Image
+from fogwalk import MapView
+
+views, frames, draw_fog = {}, [], MapView.draw_fog
+def watched(view):
+    draw_fog(view)
+    views[view] = None
+    frames.append(all(each.is_sharp for each in views))
+    if sum(frames) == 60 * len(views):
+        Image.fromarray(view.screenshot()).save(screenshot)
+        pyglet.clock.schedule_once(lambda dt: view._window.dispatch_event("on_close"), 0)
+MapView.draw_fog = watched
+_, *sys.argv, screenshot = sys.argv
+runpy.run_path(sys.argv[0])
+assert not [thread for thread in threading.enumerate() if "fogwalk" in thread.name]
+"""
+
+
+def run(*arguments):
+    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=60)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.fixture
+def url(tile_server):
+    tile_server.add_map(painting=solid((0, 160, 0), (3000, 2400)))
+    return tile_server.url
+
+
+@pytest.mark.parametrize("name", ["in_pyglet.py", "in_arcade.py"])
+def test_a_game_shows_the_map_its_hero_and_the_fog(new_window, url, tmp_path, name):
+    if "arcade" in name and not find_spec("arcade"):
+        lacking("Arcade")
+    run("-c", WATCHER, EXAMPLES / name, url, tmp_path / "frame.png")
+    frame = picture(tmp_path / "frame.png")
+    assert difference(frame[347:353, 637:643], solid((255, 200, 60), (6, 6))) < 8
+    assert difference(frame[100:300, 500:800], solid((0, 160, 0), (300, 200))) < 8
+    assert not frame[:, :100].any()
+
+
+def test_each_team_sees_all_its_own_units_and_only_some_of_the_others(new_window, url, tmp_path):
+    run("-c", WATCHER, EXAMPLES / "strategy.py", url, tmp_path / "frame.png")
+    frame = picture(tmp_path / "frame.png")
+    (blue, some_red), (some_blue, red) = (np.sum(half[..., [2, 0]] > 200, axis=(0, 1)) for half in np.hsplit(frame, 2))
+    assert min(blue, red) > 16 * 400
+    assert 0 < some_red < 0.8 * red
+    assert 0 < some_blue < 0.8 * blue
+
+
+def test_the_streamer_needs_no_gl(url):
+    assert "(360, 640, 3) round the spawn" in run(EXAMPLES / "in_asyncio.py", url)
+
+
+def test_a_server_tells_each_team_only_what_it_sees():
+    assert run(EXAMPLES / "on_a_server.py").splitlines() == [
+        "team 0 is told of: scout, archer, lookout",
+        "team 1 is told of: archer, ambusher, lookout",
+    ]
+
+
+def test_the_readme_shows_the_pyglet_example_as_it_is():
+    [shown] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    assert (EXAMPLES / "in_pyglet.py").read_text().endswith(shown)
+
+
+@pytest.mark.parametrize("page", ["fog.md", "making-maps.md", "network-testing.md", "hosting.md", "streaming.md"])
+def test_the_snippets_of_a_page_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "res").symlink_to(ROOT / "res")
+    code = "\n".join(re.findall(r"```python\n(.*?)```", text := (ROOT / "docs" / page).read_text(), re.S))
+    for toml in re.findall(r"```toml\n(.*?)```", text, re.S):
+        code += (
+            f"\nimport tomllib, fogwalk_server.sources.settings as s; s.checked(tomllib.loads({toml!r}), 'the page')"
+        )
+    assert code
+    (tmp_path / "test_page.py").write_text(code + "\ndef test_it_ran(): pass")
+    assert " passed" in run("-m", "pytest", "-q", "-p", "no:cacheprovider", "test_page.py")
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    links = [page.parent / link for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
+    assert len(links) > 20
+    assert not [link for link in links if not link.exists()]

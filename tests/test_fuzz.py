@@ -1,0 +1,92 @@
+"""Bad bytes give our own errors. FUZZ_ROUNDS=200000 makes this a long run."""
+
+import os
+import random
+import re
+from contextlib import suppress
+
+import pytest
+
+from fogwalk import FogwalkError
+from fogwalk.route import Route
+from fogwalk.state.records import Exploration, Painting
+from fogwalk.streaming.edition import Edition
+from fogwalk.streaming.memory import Memory
+from fogwalk_server.format.records import Manifest, Table, parse
+from fogwalk_server.netsim.spec import parse_fault, parse_link
+from fogwalk_server.sources.settings import read_settings
+from tests.support import ROOT, manifest_of
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1000))
+SAMPLES = ROOT / "tests/samples/format-1"
+MAP = SAMPLES / "map/sample"
+EDITION = Edition(manifest_of(MAP), Memory(0))
+ODDITIES = [
+    b"",
+    b"0",
+    b"-1",
+    b"1e999",
+    b"9" * 5000,
+    b"0.0000001",
+    b"NaN",
+    b"null",
+    b"[]",
+    b'"',
+    b"[" * 5000,
+    b"\0",
+    b"\xff",
+]
+ODDITIES += [b'"\\ud800"', "٣²".encode(), b",", b"\n", b"=", b"../", b"inf"]
+
+
+def mutated(content, dice):
+    for _ in range(dice.randint(1, 3)):
+        words = [match.span() for match in re.finditer(rb"[\d.]+|\w+|.", content, re.S)] or [(0, 0)]
+        (start, stop), other = dice.choice(words), dice.choice(words)
+        new = dice.choice([dice.choice(ODDITIES), dice.choice(ODDITIES), content[slice(*other)], dice.randbytes(1)])
+        content = content[:start] + new + content[stop:] if dice.random() < 0.95 else content[:start]
+    return content
+
+
+def use_link(text):
+    if link := parse_link(text).link:
+        assert link.time_of(link.total_by(1) + 1500) >= 0
+
+
+def use_route(file):
+    assert Route.read(file).at(1) == Route.read(file).at(1)  # Not NaN.
+
+
+def text_of(file):
+    return os.fsdecode(file.read_bytes())
+
+
+PARSERS = {
+    "manifest": (MAP / "map.json", lambda file: len(Edition(parse(file.read_bytes(), Manifest), Memory(0)).pyramid)),
+    "table": (SAMPLES / "map/index.json", lambda file: parse(file.read_bytes(), Table)),
+    **{
+        each.path: (MAP / each.path, lambda file, each=each: each.decode(file.read_bytes()))
+        for each in (EDITION.mini, *EDITION.vital)
+    },
+    "exploration": (next(SAMPLES.rglob("*.fog")), lambda file: parse(file.read_bytes(), Exploration).cells()),
+    "terrain": (next(SAMPLES.rglob("*.terrain")), lambda file: parse(file.read_bytes(), Painting).cells()),
+    "link": (b"1600kbit,150ms,jitter=5ms,outage=1s+2.5s", lambda file: use_link(text_of(file))),
+    "fault": (b"drip,size=64,seconds=0.5,chance=0.1,first=2,path=*.jpg", lambda file: parse_fault(text_of(file))),
+    "trace": (b"0\n3\n3\n17\n40\n", lambda file: use_link(str(file))),
+    "route": (b'{"points": [[0, 900, 700], [2.5, 950, 700]]}', use_route),
+    "toml": (b'spawn = [1, 2]\nbackground = "red"\n[[portal]]\narea = [0, 0, 5, 5]\nto = "a"\n', read_settings),
+}
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_bad_bytes_give_our_own_errors(name, tmp_path):
+    (sample, use), dice, file = PARSERS[name], random.Random(name), tmp_path / "input"
+    file.write_bytes(content := sample if isinstance(sample, bytes) else sample.read_bytes())
+    use(file)
+    accepted = 0
+    for _ in range(ROUNDS):
+        file.write_bytes(mutated(content, dice))
+        with suppress(FogwalkError):
+            use(file)
+            accepted += 1
+    assert accepted < ROUNDS
