@@ -67,6 +67,14 @@ def listening(*arguments, **options):
 
 
 @contextmanager
+def xvfb():
+    """Run a virtual display, and give an environment that uses it."""
+    command = [program("Xvfb"), "-displayfd", 1, "-screen", 0, "1400x900x24", "-noreset", "-nolisten", "tcp"]
+    with running(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        yield os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+
+
+@contextmanager
 def dead_url():
     """A loopback port that is ours, and on which nothing listens."""
     with socket.socket() as held:

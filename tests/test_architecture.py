@@ -32,7 +32,7 @@ LAYERS = [
     for package, lines in (("fogwalk", CLIENT), ("fogwalk_server", SERVER))
     for line in lines
 ]
-SANS_IO = "world/* fog/* streaming/scheduler streaming/retries streaming/meter streaming/forecast streaming/wants streaming/planner"
+SANS_IO = "world/* fog/* */scheduler */retries */meter */forecast */wants */planner"
 
 
 def imports_of(file):

@@ -23,12 +23,12 @@ from aiohttp import web
 
 from fogwalk import Rect
 from fogwalk.route import Route
-from fogwalk.testing import TileServer
+from fogwalk.testing import TileServer, make_map
 from fogwalk_server.format.pyramid import Pyramid
 from fogwalk_server.server import listening
 from tests.benchmarks.report import heading, row
 from tests.benchmarks.routes import random_route
-from tests.support import ROOT, fogwalk, manifest_of, running
+from tests.support import ROOT, fogwalk, manifest_of, running, stitched
 
 LINKS = ["3g", "slow-4g", "cable"]
 SEEDS = [1000, 1001, 1002]  # The tuning uses none of these.
@@ -90,7 +90,7 @@ def plot(blurs):
     return "\n".join([head, '<rect width="620" height="280" fill="white"/>', *parts, "</svg>\n"])
 
 
-def main(res=ROOT / "res", map_id="vale", plot_file=None):
+def compare(res, map_id, plot_file):
     manifest, blurs, sizes = manifest_of(Path(res, "map", map_id)), Counter(), Counter()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
@@ -115,9 +115,16 @@ def main(res=ROOT / "res", map_id="vale", plot_file=None):
         plot_file.write_text(plot(blurs))
 
 
+def main(where, plot_file):
+    with tempfile.TemporaryDirectory() as res:
+        if not where:  # The demo's painting alone, since the peers would not load its occluders.
+            make_map(res, "vale", painting=stitched(ROOT / "res/map/vale"))
+        compare(*(where or (res, "vale")), plot_file)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("where", nargs="*", metavar="RES MAP")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
-    main(*arguments.where, plot_file=arguments.plot)
+    main(arguments.where, arguments.plot)

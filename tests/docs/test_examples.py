@@ -8,14 +8,13 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from tests.support import ROOT, difference, lacking, picture, solid
+from tests.support import ROOT, difference, lacking, picture, solid, xvfb
 
 EXAMPLES = ROOT / "docs/examples"
 WATCHER = """
 import runpy, sys, threading, pyglet
-pyglet.options.headless = True
 if "arcade" in sys.argv[1]:
-    import os; os.environ["ARCADE_HEADLESS"] = "True"; import arcade
+    import arcade
 from PIL import Image
 from fogwalk import MapView
 
@@ -23,8 +22,8 @@ views, frames, draw_fog = {}, [], MapView.draw_fog
 def watched(view):
     draw_fog(view)
     views[view] = None
-    frames.append(all(each.is_sharp for each in views))
-    if sum(frames) == 60 * len(views):
+    frames.append(view is list(views)[-1] and all(each.is_sharp for each in views))
+    if frames[-1] and sum(frames) == 60:
         Image.fromarray(view.screenshot()).save(screenshot)
         pyglet.clock.schedule_once(lambda dt: view._window.dispatch_event("on_close"), 0)
 MapView.draw_fog = watched
@@ -34,10 +33,16 @@ assert not [thread for thread in threading.enumerate() if "fogwalk" in thread.na
 """
 
 
-def run(*arguments):
-    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=60)
+def run(*arguments, env=None):
+    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=30, env=env)
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+def last_frame(name, url, folder):
+    with xvfb() as env:
+        run("-c", WATCHER, EXAMPLES / name, url, folder / "frame.png", env=env)
+    return picture(folder / "frame.png")
 
 
 @pytest.fixture
@@ -47,19 +52,17 @@ def url(tile_server):
 
 
 @pytest.mark.parametrize("name", ["in_pyglet.py", "in_arcade.py"])
-def test_a_game_shows_the_map_its_hero_and_the_fog(new_window, url, tmp_path, name):
+def test_a_game_shows_the_map_its_hero_and_the_fog(url, tmp_path, name):
     if "arcade" in name and not find_spec("arcade"):
         lacking("Arcade")
-    run("-c", WATCHER, EXAMPLES / name, url, tmp_path / "frame.png")
-    frame = picture(tmp_path / "frame.png")
+    frame = last_frame(name, url, tmp_path)
     assert difference(frame[347:353, 637:643], solid((255, 200, 60), (6, 6))) < 8
     assert difference(frame[100:300, 500:800], solid((0, 160, 0), (300, 200))) < 8
     assert not frame[:, :100].any()
 
 
-def test_each_team_sees_all_its_own_units_and_only_some_of_the_others(new_window, url, tmp_path):
-    run("-c", WATCHER, EXAMPLES / "strategy.py", url, tmp_path / "frame.png")
-    frame = picture(tmp_path / "frame.png")
+def test_each_team_sees_all_its_own_units_and_only_some_of_the_others(url, tmp_path):
+    frame = last_frame("strategy.py", url, tmp_path)
     (blue, some_red), (some_blue, red) = (np.sum(half[..., [2, 0]] > 200, axis=(0, 1)) for half in np.hsplit(frame, 2))
     assert min(blue, red) > 16 * 400
     assert 0 < some_red < 0.8 * red

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import subprocess
 from contextlib import ExitStack
 
@@ -12,7 +11,7 @@ from PIL import ImageGrab
 
 from fogwalk import build
 from fogwalk.testing import make_map, wait_until
-from tests.support import FOGWALK, JPEG_ERROR, difference, listening, picture, program, running, shared, solid
+from tests.support import FOGWALK, JPEG_ERROR, difference, listening, picture, program, running, shared, solid, xvfb
 
 
 class Player:
@@ -20,9 +19,7 @@ class Player:
 
     def __init__(self, stack, folder):
         self.stack, self.trace = stack, folder / "trace.jsonl"
-        xvfb = [program("Xvfb"), "-displayfd", 1, "-screen", 0, "1400x900x24", "-noreset", "-nolisten", "tcp"]
-        server = stack.enter_context(running(*xvfb, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
-        self.env = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        self.env = stack.enter_context(xvfb())
 
     def start(self, *arguments, dpi=96):
         subprocess.run([program("xrdb"), "-nocpp"], input=f"Xft.dpi: {dpi}\n", text=True, env=self.env, check=True)

@@ -11,7 +11,7 @@ from .. import MapView
 from ..fog import Sheet
 
 COLOURS = {"sand": (214, 190, 132), "water": (62, 142, 182), "snow": (236, 242, 248)}
-MAX_RADIUS = 8  # tiles
+MAX_RADIUS = 5
 
 
 def terrain_sheets() -> dict[str, Sheet]:
@@ -54,7 +54,7 @@ class Easel:
         end = self._view.camera.to_map((x, y))
         start, self._last = self._last or end, end
         if terrain := self._view.terrain:
-            radius = self._radius * 1.2 * terrain.tile  # A little over, so that small brushes are round.
+            radius = self._radius * 1.5 * terrain.tile  # A little over, so that small brushes are round.
             for at in np.linspace(start, end, int(2 * math.dist(start, end) / terrain.tile) + 2).tolist():
                 if buttons & mouse.LEFT:
                     terrain.paint(self._kind, at, radius)

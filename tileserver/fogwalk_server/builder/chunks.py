@@ -50,7 +50,7 @@ def cut(source: Source, pyramid: Pyramid, output: Output, progress: Progress) ->
         left, (rows, strip_width, _) = 2 * col * width, strip.shape
         parts = {(y, x): strip[y * height :, left + x * width :][:height, :width] for y, x in np.ndindex(2, 2)}
         size = min(2 * width, strip_width - left), rows
-        image = Image.frombytes("RGB", size, strip.data.cast("B")[3 * left :], "raw", "RGB", 3 * strip_width)
+        image = Image.frombytes("RGB", size, strip.reshape(-1)[3 * left :], "raw", "RGB", 3 * strip_width)
         return _Quad(image, {place: _digest(part) for place, part in parts.items() if part.size})
 
     def from_rows(rows: list[list[_Piece]], col: int) -> _Quad:

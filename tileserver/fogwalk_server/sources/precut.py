@@ -58,6 +58,6 @@ class Precut:
 def _size(file: Path) -> Size:
     try:
         with JpegImagePlugin.JpegImageFile(file) as image:
-            return image.size
+            return image.width, image.height
     except (SyntaxError, OSError):
         raise BuildError(f"{file} is not a whole JPEG picture") from None

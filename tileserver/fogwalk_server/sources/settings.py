@@ -84,7 +84,7 @@ def read_settings(file: Path | None) -> Settings:
         return checked(tomllib.loads(text), file)
     except UnicodeDecodeError:
         raise BuildError(f"{file} is not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         line = re.search(r"at line (\d+)", str(error))
         quoted = f": {text.split(chr(10))[int(line[1]) - 1][:80]!r}" if line else ""
         raise BuildError(f"{file} is not valid TOML: {error}{quoted}") from None
