@@ -62,6 +62,12 @@ def test_imports_run_one_way():
                 assert part in ("fogwalk.drawing", "fogwalk.viewer"), f"{file} imports {module}"
 
 
+def test_the_viewer_uses_only_the_public_api():
+    modules = {module for file in ROOT.glob("client/fogwalk/viewer/*.py") for module in imports_of(file)}
+    library = {module for module in modules if module.startswith("fogwalk.") and ".viewer" not in module}
+    assert library == {"fogwalk.fog", "fogwalk.route"}
+
+
 def test_the_rules_touch_no_clock_or_socket():
     files = [file for pattern in SANS_IO.split() for file in ROOT.glob(f"client/fogwalk/{pattern}.py")]
     for file in [*files, ROOT / "tileserver/fogwalk_server/netsim/link.py"]:

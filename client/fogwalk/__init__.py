@@ -1,56 +1,61 @@
-"""Stream a huge painted 2D map onto the screen, under fog of war."""
+"""Stream a huge painted 2D map onto the screen, under fog of war. docs/embedding.md is the manual."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fogwalk_server.errors import BuildError, Damaged, FogwalkError, InvalidValue, NotFound, Refused, Unavailable
-
 if TYPE_CHECKING:
-    from fogwalk_server.builder import build
-    from fogwalk_server.format.geometry import Rect
-    from fogwalk_server.server import mount
+    from fogwalk_server.builder import build as build
+    from fogwalk_server.errors import BuildError as BuildError
+    from fogwalk_server.errors import Damaged as Damaged
+    from fogwalk_server.errors import FogwalkError as FogwalkError
+    from fogwalk_server.errors import InvalidValue as InvalidValue
+    from fogwalk_server.errors import NotFound as NotFound
+    from fogwalk_server.errors import Refused as Refused
+    from fogwalk_server.errors import Unavailable as Unavailable
+    from fogwalk_server.format.geometry import Rect as Rect
+    from fogwalk_server.format.records import Door as Door
+    from fogwalk_server.format.records import Manifest as Manifest
+    from fogwalk_server.server import mount as mount
 
-    from .drawing.occluders import Actor
-    from .drawing.view import MapView
-    from .fog import Look
-    from .streaming.settings import Streaming
-    from .streaming.streamer import Streamer
-    from .world import Walker
+    from .drawing.occluders import Actor as Actor
+    from .drawing.view import MapView as MapView
+    from .fog import Look as Look
+    from .streaming.scheduler import ChunkState as ChunkState
+    from .streaming.settings import Streaming as Streaming
+    from .streaming.streamer import Streamer as Streamer
+    from .styles import FogStyle as FogStyle
+    from .styles import OccluderMode as OccluderMode
+    from .world import Camera as Camera
+    from .world import Walker as Walker
+    from .world import Walls as Walls
+    from .world import World as World
 
-__all__ = [
-    "Actor",
-    "BuildError",
-    "Damaged",
-    "FogwalkError",
-    "InvalidValue",
-    "Look",
-    "MapView",
-    "NotFound",
-    "Rect",
-    "Refused",
-    "Streamer",
-    "Streaming",
-    "Unavailable",
-    "Walker",
-    "build",
-    "mount",
-]
-
-# Imported on first use, so that whoever needs no GL, libvips or aiohttp never loads them.
-_HOMES = {
-    "Actor": ".drawing.occluders",
-    "Look": ".fog",
-    "MapView": ".drawing.view",
-    "Rect": "fogwalk_server.format.geometry",
-    "Streamer": ".streaming.streamer",
-    "Streaming": ".streaming.settings",
-    "Walker": ".world",
-    "build": "fogwalk_server.builder",
-    "mount": "fogwalk_server.server",
+# Each is imported on first use, so that whoever needs no GL, libvips or aiohttp never loads them.
+_NAMES = {
+    "fogwalk_server.builder": "build",
+    "fogwalk_server.errors": "BuildError Damaged FogwalkError InvalidValue NotFound Refused Unavailable",
+    "fogwalk_server.format.geometry": "Rect",
+    "fogwalk_server.format.records": "Door Manifest",
+    "fogwalk_server.server": "mount",
+    ".drawing.occluders": "Actor",
+    ".drawing.view": "MapView",
+    ".fog": "Look",
+    ".streaming.scheduler": "ChunkState",
+    ".streaming.settings": "Streaming",
+    ".streaming.streamer": "Streamer",
+    ".styles": "FogStyle OccluderMode",
+    ".world": "Camera Walker Walls World",
 }
+_HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(_HOMES[name], __name__), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

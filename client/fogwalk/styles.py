@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class FogStyle(StrEnum):
+    """Soft and round, cut from a sheet of corner tiles, or none."""
+
     SMOOTH = "smooth"
     TILES = "tiles"
     OFF = "off"

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fogwalk import Damaged, Streaming
-from fogwalk.streaming.scheduler import State
+from fogwalk import ChunkState, Damaged, Streaming
 from fogwalk.testing import Status, wait_until
 from tests.support import JPEG_ERROR, difference, picture, solid, stitched
 
@@ -84,7 +83,7 @@ def test_the_minimap_stands_in_then_chunks_fade_in_and_the_map_is_ready(tile_ser
         frame = screen.until(lambda: screen.events and screen.last.any())
         assert np.abs(frame - sampled(mini, (0, 0, 640, 360), (640, 360), 1500 / 320)).max() < 3
         assert screen.events == ["open"]
-        assert screen.view.chunk_state(0, 0) is State.LOADING
+        assert screen.view.chunk_states()[0, 0] is ChunkState.LOADING
     contrasts = []
     screen.until(lambda: "ready" in screen.events, lambda frame: contrasts.append(round(frame[:300, :500].std())))
     assert contrasts == sorted(contrasts)
@@ -142,7 +141,7 @@ def test_25_chunks_at_once_are_uploaded_two_to_a_frame(tile_server, show, monkey
     with tile_server.holding("*/?/?.jpg"):
         screen = show(size=(2500, 1500))
         screen.until(lambda: screen.events)
-    wait_until(lambda: all(screen.view.chunk_state(*chunk) is State.LOADED for chunk in np.ndindex(5, 5)))
+    wait_until(lambda: list(screen.view.chunk_states().values()) == [ChunkState.LOADED] * 25)
     uploads, write = [0], Texture.write
 
     def counted(texture, x, y, values):

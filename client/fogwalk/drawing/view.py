@@ -15,7 +15,7 @@ from pyglet.event import EventDispatcher
 from pyglet.window import BaseWindow
 
 from fogwalk_server.errors import Damaged, FogwalkError, InvalidValue, Refused
-from fogwalk_server.format.geometry import Point, Rect
+from fogwalk_server.format.geometry import Block, Point, Rect
 from fogwalk_server.format.grids import Grid
 from fogwalk_server.format.layout import check_map_id
 from fogwalk_server.format.pictures import Pixels
@@ -28,7 +28,7 @@ from ..state.place import Place
 from ..state.saves import Saves
 from ..streaming.background import BackgroundLoader
 from ..streaming.forecast import Outlook
-from ..streaming.scheduler import State
+from ..streaming.scheduler import ChunkState
 from ..streaming.settings import Streaming
 from ..streaming.stats import Stats
 from ..styles import FogStyle, OccluderMode
@@ -151,8 +151,14 @@ class MapView(EventDispatcher):
         x, y = about or middle
         self._rig.zoom_by(factor, (x - middle[0], middle[1] - y))
 
-    def chunk_state(self, row: int, col: int, level: int = 0) -> State:
-        return self._loader.loader.state(self._visit, Chunk(row, col, level))
+    def chunk_states(self, reach: int = 10) -> dict[tuple[int, int], ChunkState]:
+        """By row and column, for the chunks of the level in use that are within `reach` of the view's middle."""
+        if self._scene is None:
+            return {}
+        pyramid = self._scene.edition.pyramid
+        level = pyramid.level_for(self.camera.scale)
+        near = Block.around(pyramid.levels[level].at(self.camera.view.centre), reach, pyramid.levels[level].shape)
+        return {cell: self._loader.loader.state(self._visit, Chunk(*cell, level)) for cell in near.cells()}
 
     @overload
     def is_visible(self, where: Point) -> bool: ...

@@ -22,6 +22,9 @@ Heard = Callable[[int], None]
 class Fetcher:
     def __init__(self, source: Source, disk: DiskCache | None, home: str, *, decode_pictures: bool) -> None:
         self.source = source
+        self.decode_interval = 0.0
+        """Seconds from the start of one decode to the next, at least."""
+        self._turn, self._next_turn = asyncio.Lock(), 0.0
         self._disk, self._home, self._decode_pictures = disk, home, decode_pictures
 
     def is_at_hand(self, request: Request) -> bool:
@@ -40,10 +43,13 @@ class Fetcher:
         """The decoded file or, if there is no stamp to check it against yet, its bytes."""
         try:
             if self.is_at_hand(request):
-                with suppress(Damaged):  # It was spoilt on the disk or on the way; the server has a good one.
-                    return await asyncio.to_thread(self._take, request, request.visit.early.pop(request.path, None))
+                try:
+                    with suppress(Damaged):  # It was spoilt on the disk or on the way; the server has a good one.
+                        return await self._in_turn(request, request.visit.early.get(request.path))
+                finally:
+                    request.visit.early.pop(request.path, None)
             content = await download(self.source, request.address, request.file.stamp if request.file else None, heard)
-            return await asyncio.to_thread(self._take, request, content)
+            return await self._in_turn(request, content)
         except Damaged as error:
             raise Damaged(f"map/{request.address} at {self.source} is broken: {error}") from None
         except NotFound as error:
@@ -51,7 +57,16 @@ class Fetcher:
                 raise NotFound(
                     f"there is no map {request.visit.map_id!r} at {self.source}{await self._choices()}"
                 ) from None
-            raise (NotFound(f"{error}; check the address, or name a map") if request.path == TABLE else error) from None
+            if request.path == TABLE:
+                raise NotFound(f"{error}; check the address, or name a map") from None
+            raise
+
+    async def _in_turn(self, request: Request, content: bytes | None) -> Any:
+        """Decode one file at a time, on another thread."""
+        async with self._turn:
+            await asyncio.sleep(self._next_turn - (clock := asyncio.get_running_loop().time)())
+            self._next_turn = clock() + self.decode_interval
+            return await asyncio.to_thread(self._take, request, content)
 
     def _take(self, request: Request, content: bytes | None) -> Any:
         """Check and decode new content, and then cache it; with none, do so with the cache's."""

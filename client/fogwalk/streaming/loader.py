@@ -4,6 +4,7 @@ import asyncio
 import math
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from .forecast import Outlook
 from .http import Source, unreachable
 from .memory import Memory
 from .planner import Planner
-from .scheduler import Scheduler, State, Wish
+from .scheduler import ChunkState, Scheduler, Wish
 from .settings import Streaming
 from .stats import Stats, Tally
 from .visit import Request, Trouble, Visit
@@ -42,7 +43,7 @@ class Loader:
         self, source: Source, settings: Streaming, seed: int | None = None, *, decode_pictures: bool = True
     ) -> None:
         disk = None if settings.cache_dir is None else DiskCache(Path(settings.cache_dir), settings.disk_budget)
-        self._fetcher = Fetcher(source, disk, settings.home or str(source), decode_pictures=decode_pictures)
+        self.fetcher = Fetcher(source, disk, settings.home or str(source), decode_pictures=decode_pictures)
         self.planner = Planner(settings.radius)
         self.scheduler = Scheduler(settings.max_requests, seed)
         self.memory = Memory(settings.ram_budget)
@@ -59,9 +60,9 @@ class Loader:
         scheduler = self.scheduler
         return replace(self.tally.stats, in_flight=scheduler.in_flight, bytes_per_second=scheduler.meter.rate)
 
-    def state(self, visit: Visit, chunk: Chunk) -> State:
+    def state(self, visit: Visit, chunk: Chunk) -> ChunkState:
         if (edition := visit.edition) and edition.get(edition.chunk(chunk)) is not None:
-            return State.LOADED
+            return ChunkState.LOADED
         return self.scheduler.state(Request(visit, chunk.path, 0).address)
 
     def visit_for(self, map_id: str | None) -> Visit:
@@ -112,7 +113,7 @@ class Loader:
             self._jobs[key].stalled = key in orders.stalled
             self._jobs[key].task.cancel()
         for key in orders.start:
-            task = loop.create_task(self._fetcher.fetch(self._missing[key], partial(self._heard, key)))
+            task = loop.create_task(self.fetcher.fetch(self._missing[key], partial(self._heard, key)))
             task.add_done_callback(partial(self._finished, key))
             self._jobs[key] = _Job(self._missing[key], task)
         if self._timer:
@@ -126,21 +127,21 @@ class Loader:
         requests = planner.plan(now, lead=LEAD * meter.latency)
         self.memory.keep(dict.fromkeys((each.path, each.file.stamp) for each in requests if each.file))
         self._missing = {}
-        for each in requests:
-            if (
-                self.memory.get((each.path, each.file.stamp)) is None
-                if each.file
-                else each.path not in each.visit.early
-            ):
-                self._missing.setdefault(each.address, each)
+        for each in filterfalse(self._has, requests):
+            self._missing.setdefault(each.address, each)
         self.scheduler.wish(
-            Wish(key, 0 if self._fetcher.is_at_hand(each) else each.size, each.on_screen, each.path.startswith("item/"))
+            Wish(key, 0 if self.fetcher.is_at_hand(each) else each.size, each.on_screen, each.path.startswith("item/"))
             for key, each in self._missing.items()
         )
         self._planned = now
         self._progressed.set()
         self._progressed.clear()
         self._plan_at = now + PLAN_SECONDS if any(planner.motion.velocity(now)) else math.inf
+
+    def _has(self, request: Request) -> bool:
+        if request.file is None:
+            return request.path in request.visit.early
+        return self.memory.get((request.path, request.file.stamp)) is not None
 
     def _heard(self, key: str, size: int) -> None:
         self._jobs[key].received += size
@@ -150,9 +151,9 @@ class Loader:
     def _finished(self, key: str, task: asyncio.Task[Any]) -> None:
         job = self._jobs.pop(key)
         request, abandoned = job.request, task.cancelled() or task.cancelling()
-        error = (
-            unreachable(self._fetcher.source, "timed out") if job.stalled else None if abandoned else task.exception()
-        )
+        error = None if abandoned else task.exception()
+        if job.stalled:
+            error = unreachable(self.fetcher.source, "timed out")
         if error:
             self._failed(request, error if isinstance(error, FogwalkError) else FogwalkError(f"map/{key}: {error!r}"))
         elif abandoned:
@@ -188,7 +189,7 @@ class Loader:
         visit, edition = request.visit, request.visit.edition
         lasting = self.scheduler.failed(request.address, error, _now())
         opening = edition is None and request.path in (TABLE, MANIFEST)
-        if opening and not isinstance(error, Refused) and (remembered := self._fetcher.recall(request)):
+        if opening and not isinstance(error, Refused) and (remembered := self.fetcher.recall(request)):
             self._arrived(request, remembered)  # With the server down, what was seen before still plays.
             visit.in_doubt = visit.edition is not None
         elif opening or request.file:
@@ -198,7 +199,7 @@ class Loader:
                 visit.news.append(Trouble(error, vital=edition is None or request.file in edition.vital))
 
     def _note_if_known(self, visit: Visit) -> None:
-        if visit.map_id and self._fetcher.recall(Request(visit, MANIFEST, 0)):
+        if visit.map_id and self.fetcher.recall(Request(visit, MANIFEST, 0)):
             self.planner.known.add(visit.map_id)
 
     def _start_afresh(self, keeping: Visit | None) -> None:

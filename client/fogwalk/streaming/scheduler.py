@@ -24,7 +24,9 @@ PROGRESS = 1000  # bytes; fewer do not count as a sign of life, or a dripping bo
 STALL_SECONDS = 3  # on top of four round trips; it doubles for a file that has failed before
 
 
-class State(Enum):
+class ChunkState(Enum):
+    """How far a file has come."""
+
     ABSENT = "absent"
     QUEUED = "queued"
     LOADING = "loading"
@@ -77,12 +79,12 @@ class Scheduler:
     def in_flight(self) -> int:
         return len(self._transfers)
 
-    def state(self, key: str) -> State:
+    def state(self, key: str) -> ChunkState:
         if key in self._transfers:
-            return State.LOADING
+            return ChunkState.LOADING
         if key not in self._wishes:
-            return State.ABSENT
-        return State.WAITING if self.retries.tries(key) else State.QUEUED
+            return ChunkState.ABSENT
+        return ChunkState.WAITING if self.retries.tries(key) else ChunkState.QUEUED
 
     def wish(self, wishes: Iterable[Wish]) -> None:
         """Replace the list of what is missing, most urgent first. It includes what is already on its way."""
@@ -119,7 +121,7 @@ class Scheduler:
                 break
             if (wish.size and backlog > HEADROOM * pipe) or (wish.minor and self._minors_are_full()):
                 continue
-            if wish.size and (due := self.retries.due(wish.key)) > now:
+            if (wish.size or self.retries.tries(wish.key)) and (due := self.retries.due(wish.key)) > now:
                 alarms.append(due)
                 continue
             self._transfers[wish.key] = _Transfer(wish, now, now)

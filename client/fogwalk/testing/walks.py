@@ -47,13 +47,13 @@ def simulate_walk(
 ) -> Walk:
     """Follow (seconds, x, y) points as `--route` does. The same arguments always give the same walk.
 
-    Files are checked against their hashes, but pictures are not decoded.
+    Files are checked against their hashes, but pictures are not decoded, and there is no disk cache.
     """
     log: list[Exchange] = []
 
     async def run() -> Walk:
         source = VirtualSource(Path(res), Network(link, faults, seed, log))
-        loader = Loader(source, streaming or Streaming(cache_dir=None), seed, decode_pictures=False)
+        loader = Loader(source, replace(streaming or Streaming(), cache_dir=None), seed, decode_pictures=False)
         try:
             return replace(await follow(loader, map_id, Route(points), view), log=log)
         finally:

@@ -13,12 +13,9 @@ from PIL import Image
 from pyglet.window import BaseWindow, key, mouse
 
 from fogwalk_server.child import ChildServer
-from fogwalk_server.errors import FogwalkError, Unavailable
 from fogwalk_server.netsim.spec import PRESETS
 
-from .. import MapView
-from ..styles import FogStyle, OccluderMode
-from ..world import World
+from .. import FogStyle, FogwalkError, MapView, OccluderMode, Unavailable, World
 from .game import Game
 from .hud import Hud
 from .options import Options

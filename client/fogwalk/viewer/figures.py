@@ -10,10 +10,8 @@ import pyglet
 from PIL import Image
 
 from fogwalk_server.format.geometry import Point
-from fogwalk_server.format.records import Door
 
-from .. import Actor
-from ..world import Camera, Walls
+from .. import Actor, Camera, Door, Walls
 
 CREATURE_SPEEDS = {"slime": 40, "bat": 90, "ally": 110}  # px a second, by the kind of marker that spawns one
 ROAM = 160  # px from its marker

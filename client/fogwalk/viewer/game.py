@@ -2,14 +2,10 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from fogwalk_server.errors import FogwalkError, Unavailable
 from fogwalk_server.format.geometry import Cell, Point
-from fogwalk_server.format.grids import nearest
-from fogwalk_server.format.records import Door
 
-from .. import Actor, MapView, Walker
+from .. import Actor, Door, FogwalkError, MapView, Unavailable, Walker, World
 from ..fog import MAX_RADIUS
-from ..world import World
 from .figures import CREATURE_SPEEDS, Creature, DoorLeaf, Figure
 
 SPEED = 260  # px a second
@@ -96,9 +92,7 @@ class Game:
         self.view.close()
 
     def _enter(self, world: World) -> None:
-        cells, at = world.manifest.cells, self.view.focus or world.manifest.spawn
-        if not world.walls.can_walk(at) and not world.walls.blocked.all():
-            at = cells.rect(nearest(~world.walls.blocked, cells.at(at))).centre  # A portal led into a wall.
+        at = world.walls.nearest_free(self.view.focus or world.manifest.spawn)  # A portal may lead into a wall.
         self.walker, self._ally_cells = Walker(world.walls, at, SPEED, self._searches), []
         assert self.view.vision
         self.view.vision.share(ALLIES, self.view.team)

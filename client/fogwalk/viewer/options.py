@@ -5,9 +5,8 @@ from pathlib import Path
 
 from fogwalk_server.format.geometry import Size
 
-from ..fog import Look
+from .. import Look, Streaming
 from ..route import Route
-from ..streaming.settings import Streaming
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,17 @@ import numpy as np
 import pyglet
 from pyglet.graphics import Batch
 
-from fogwalk_server.format.geometry import Block
-from fogwalk_server.format.pyramid import Pyramid
-
-from .. import MapView
-from ..streaming.scheduler import State
+from .. import ChunkState, MapView
 from .hud import MARGIN, Caption
 
 REFRESH_SECONDS = 0.1
-REACH = 10  # chunks shown on each side of the player
 BOX = (10, 6)  # px per chunk, with its gap
 COLOURS = {
-    State.ABSENT: ("grey", (70, 70, 80)),
-    State.QUEUED: ("blue", (80, 140, 255)),
-    State.LOADING: ("yellow", (255, 220, 70)),
-    State.WAITING: ("red", (240, 70, 60)),
-    State.LOADED: ("green", (80, 200, 110)),
+    ChunkState.ABSENT: ("grey", (70, 70, 80)),
+    ChunkState.QUEUED: ("blue", (80, 140, 255)),
+    ChunkState.LOADING: ("yellow", (255, 220, 70)),
+    ChunkState.WAITING: ("red", (240, 70, 60)),
+    ChunkState.LOADED: ("green", (80, 200, 110)),
 }
 LEGEND = "\n".join(f"{colour}: {state.value}" for state, (colour, _) in COLOURS.items())
 
@@ -59,15 +54,9 @@ class Overlay:
         ]
         self._figures.show("\n".join(lines), MARGIN + 7, top)
         self._chunks = None
-        if view.manifest and view.focus:
-            pyramid = Pyramid(view.manifest.size, view.manifest.chunk)
-            level = pyramid.level_for(view.camera.scale)
-            chunks = pyramid.levels[level]
-            block = Block.around(chunks.at(view.camera.view.centre), REACH, chunks.shape)
-            colours = np.array(
-                [(*COLOURS[view.chunk_state(*chunk, level)][1], 255) for chunk in block.cells()], np.uint8
-            )
-            grid = colours.reshape(-1, block.cols.stop - block.cols.start, 4)[::-1]
+        if states := view.chunk_states():
+            colours = np.array([(*COLOURS[state][1], 255) for state in states.values()], np.uint8)
+            grid = colours.reshape(len({row for row, _ in states}), -1, 4)[::-1]
             pixels = grid.repeat(BOX[1], axis=0).repeat(BOX[0], axis=1)
             pixels[:: BOX[1]] = pixels[:, :: BOX[0]] = (0, 0, 0, 255)
             image = pyglet.image.ImageData(pixels.shape[1], pixels.shape[0], "RGBA", pixels.tobytes())

@@ -8,8 +8,8 @@ from typing import Protocol
 from pyglet.window import key
 
 from fogwalk_server.format.geometry import Point
-from fogwalk_server.format.records import Manifest
 
+from .. import Manifest
 from ..route import Route
 from .game import Game
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import pyglet
 
-from fogwalk_server.errors import FogwalkError
 from fogwalk_server.format.geometry import Size
+
+from .. import FogwalkError
 
 GL_PACKAGES = "libgl1 libegl1 libegl-mesa0 libgl1-mesa-dri libxrender1 libfontconfig1 fonts-dejavu-core"
 

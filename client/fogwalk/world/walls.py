@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fogwalk_server.errors import InvalidValue
 from fogwalk_server.format.geometry import Point, Rect, Tiling
-from fogwalk_server.format.grids import Grid, cells_along
+from fogwalk_server.format.grids import Grid, cells_along, nearest
 
 from .barriers import Barriers, Cells
 
@@ -72,6 +72,12 @@ class Walls:
         rows, cols = (np.where(inside, axis, 0).astype(int) // self._cell for axis in (y, x))
         free: Grid = inside & ~self.blocked[rows, cols]
         return free
+
+    def nearest_free(self, point: Point) -> Point:
+        """The point itself if one can walk there, and otherwise the middle of the nearest free cell."""
+        if self.can_walk(point) or self.blocked.all():
+            return point
+        return self.cells.rect(nearest(~self.blocked, self.cells.at(point))).centre
 
     def is_clear(self, start: Point, end: Point) -> bool:
         """Whether the straight way between two points touches no wall, not even at a corner."""

@@ -11,6 +11,8 @@ from .walls import Walls
 
 
 class World:
+    """`walls` says where one can walk, and `opaque` is the grid of what blocks sight. Doors change both."""
+
     def __init__(self, manifest: Manifest, walk: Grid, sight: Grid) -> None:
         self.manifest = manifest
         self.walls = Walls(walk, manifest.cells)

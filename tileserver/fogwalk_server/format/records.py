@@ -128,7 +128,7 @@ class Files(Record, frozen=True):
 
 
 class Manifest(Record, frozen=True):
-    """map.json"""
+    """What a map is, and the stamps of its files: map.json."""
 
     format: int
     name: Text
