@@ -8,7 +8,7 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from fogwalk_server.errors import FogwalkError
+from fogwalk_server.errors import FogwalkError, InvalidValue
 from fogwalk_server.format.geometry import Point
 from fogwalk_server.format.records import Coordinate, explain
 
@@ -34,6 +34,8 @@ class Route:
     """
 
     def __init__(self, points: Sequence[tuple[float, float, float]]) -> None:
+        if np.shape(points)[1:] != (3,):
+            raise InvalidValue(f"a route's points must each be (seconds, x, y), not {points[:1]}")
         self._times, self._xs, self._ys = np.array(points, float).T.copy()
         self.seconds = float(self._times[-1])
 

@@ -165,3 +165,23 @@ def test_check_finds_a_missing_or_damaged_file(tile_server, by):
         assert_fails(
             fogwalk("check", url if by == "url" else folder), "cannot reach" if by == "url" else "no map folder"
         )
+
+
+@pytest.mark.parametrize(
+    ("files", "warning"),
+    [
+        ({"wall.png.png": ""}, "wall.png.png is ignored"),
+        ({"map.toml.txt": ""}, "map.toml.txt is ignored"),
+        ({"map.toml": 'invert = ["brush"]'}, "no such mask"),
+        ({"map.toml": 'occluder = [{ item = "oak", at = [5000, 0] }]'}, "is off the map"),
+        ({"map.toml": 'occluder = [{ item = "oak", at = [50, 200], foot = 9 }]'}, "foot counts from"),
+        ({"map.toml": "door = [{ area = [1500, 900, 1520, 950] }]"}, "width, height"),
+    ],
+)
+def test_likely_mistakes_are_warned_of(source, tmp_path, files, warning):
+    (source / "item").mkdir()
+    Image.new("RGBA", (9, 9)).save(source / "item/oak.png")
+    for name, text in files.items():
+        (source / name).write_text(text)
+    assert warning in "".join(build(source, tmp_path).warnings)
+    assert "name the folder" in "".join(build(source / "map.png", tmp_path).warnings)

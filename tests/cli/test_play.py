@@ -150,3 +150,10 @@ def test_a_route_or_a_tour_saves_nothing(tmp_path):
     for options in (["--route", "route.json"], ["--tour"]):
         assert fogwalk("play", "res", "--headless", "--size", "100x100", *options).returncode == 0
     assert not os.path.exists(os.environ["XDG_DATA_HOME"])
+
+
+def test_a_tour_turns_back_at_a_portal_to_nowhere(tmp_path):
+    make_map("res", size=(100, 100), toml='portal = [{ area = [0, 0, 20, 20], to = "nowhere" }]')
+    result = fogwalk("play", "res", "--headless", "--size", "100x100", "--zoom", 2, "--trace", "trace.jsonl")
+    assert (result.returncode, frames()[-1]["map"], frames()[-1]["view"][2]) == (0, "test", 50)
+    assert "no map 'nowhere'" in result.stderr

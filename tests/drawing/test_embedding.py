@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pyglet
 import pytest
@@ -83,8 +86,36 @@ def test_events_come_in_order(tile_server, show):
         ({"at": (float("nan"), 0)}, "nan"),
         ({"viewport": (0, 0, 0, 5)}, r"\(0, 0, 0, 5\)"),
         ({"sight": -3}, "-3"),
+        ({"look": {"lasting": True}}, "must be a Look"),
     ],
 )
 def test_a_bad_option_is_quoted(show, options, quoted):
     with pytest.raises(InvalidValue, match=quoted):
         show(**options)
+
+
+def test_points_may_be_arrays_and_mistakes_are_named_where_they_are_made(tile_server, show):
+    tile_server.add_map()
+    screen = show(at=np.array([400.0, 300.0]))
+    screen.view.path = np.array([[900, 300], [900, 800]])
+    screen.sharp()
+    screen.view.path = (900, 300)
+    with pytest.raises(InvalidValue, match="a point must be two finite numbers, not 900"):
+        screen.frame()
+    with pytest.raises(InvalidValue, match=r"manifest\.doors.*'gate'"):
+        screen.view.world.set_door("gate", closed=True)
+    screen.view.close()
+    with pytest.raises(InvalidValue, match="closed"):
+        screen.view.draw()
+
+
+def test_a_game_that_never_closes_the_view_still_saves(tile_server, new_window, tmp_path):
+    tile_server.add_map()
+    code = f"""if True:
+        import fogwalk.viewer.window
+        window = fogwalk.viewer.window.open_window((99, 99), headless={pyglet.options.headless})
+        view = fogwalk.MapView(window, {tile_server.url!r}, save_dir={str(tmp_path)!r})
+        while not view.world:
+            view.update(0)"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=30)
+    assert list(tmp_path.rglob("*.fog"))

@@ -10,6 +10,7 @@ from http.client import HTTPConnection, IncompleteRead
 import aiohttp
 import pytest
 
+from fogwalk import InvalidValue
 from fogwalk.testing import Cut, Drip, Flip, Login, Reset, Stall, Status, until, wait_until
 from tests.support import dead_url, listening, nginx, program
 
@@ -162,3 +163,15 @@ def test_the_pytest_plugin_imports_nothing_heavy():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "fogwalk.pytest_plugin" in modules
     assert not {"numpy", "aiohttp", "pyglet", "pyvips", "PIL", "msgspec"} & set(modules)
+
+
+def test_faults_may_be_typed_and_a_wrong_one_is_refused_at_once(steered):
+    steered.set_faults("status,code=500,path=0/0.jpg")
+    for mistake in (
+        lambda: steered.set_faults(Reset),
+        lambda: steered.set_faults([Reset()]),
+        lambda: steered.set_link(700),
+    ):
+        with pytest.raises(InvalidValue, match="must be a"):
+            mistake()
+    assert get(steered.url)[0].status == steered.requests("0.jpg")[0].status == 500

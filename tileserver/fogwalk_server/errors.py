@@ -33,3 +33,9 @@ class Unavailable(FogwalkError):
         self.retry_after = retry_after
         """The seconds for which the server asked to be spared this request or, if `overloaded`, any."""
         self.overloaded = overloaded
+
+
+def expect(name: str, value: object, *kinds: type) -> None:
+    """Refuse a wrong type where it is given, if it would otherwise fail later or on another thread."""
+    if not isinstance(value, kinds):
+        raise InvalidValue(f"{name} must be a {' or '.join(kind.__name__ for kind in kinds)}, not {value!r}")

@@ -34,6 +34,8 @@ def _size(text: str) -> tuple[int, int]:
 @click.argument("source", required=False)
 @click.option("--map", "map_id", metavar="ID", help="The map to open.  [default: the first]")
 @click.option("--size", type=_size, default="1280x720", metavar="WxH", help="The window's size.")
+@click.option("--zoom", type=click.FloatRange(0.001, 4), default=1, help="The zoom to start at.")
+@click.option("--sight", type=click.FloatRange(1), default=480, metavar="PX", help="How far the player sees.")
 @click.option("--fog", type=click.Choice(FogStyle, case_sensitive=False), default="smooth")
 @click.option("--fog-tile", type=click.IntRange(8, 512), default=32, metavar="PX", help="The tile size of tile fog.")
 @click.option("--fog-sheet", type=Path, metavar="FILE", help="A mask sheet of 4x4 frames for tile fog.")

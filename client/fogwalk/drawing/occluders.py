@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
 
+from fogwalk_server.errors import expect
 from fogwalk_server.format.geometry import Point, Rect
 from fogwalk_server.format.occluders import Occluder
 
@@ -21,13 +22,17 @@ FADE_RATE = 12  # per second
 OPAQUE = 128  # of 255
 
 
-class Actor(NamedTuple):
+@dataclass(frozen=True)
+class Actor:
     """One of the game's own sprites, for one frame."""
 
     body: Rect
     """What it covers, in map pixels. It stands on the middle of the bottom edge."""
     draw: Callable[[float], None]
     """Draws it at an opacity from 0 to 1."""
+
+    def __post_init__(self) -> None:
+        expect("an actor's body", self.body, Rect)
 
     @classmethod
     def at(cls, feet: Point, size: tuple[float, float], draw: Callable[[float], None]) -> "Actor":

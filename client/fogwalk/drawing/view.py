@@ -1,7 +1,8 @@
 """The class that a game embeds."""
 
+import atexit
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from enum import StrEnum
 from itertools import compress
@@ -14,8 +15,8 @@ from numpy.typing import NDArray
 from pyglet.event import EventDispatcher
 from pyglet.window import BaseWindow
 
-from fogwalk_server.errors import Damaged, FogwalkError, InvalidValue, Refused
-from fogwalk_server.format.geometry import Block, Point, Rect
+from fogwalk_server.errors import Damaged, FogwalkError, InvalidValue, Refused, expect
+from fogwalk_server.format.geometry import Block, Point, Rect, as_point
 from fogwalk_server.format.grids import Grid
 from fogwalk_server.format.layout import check_map_id
 from fogwalk_server.format.pictures import Pixels
@@ -72,6 +73,9 @@ class MapView(EventDispatcher):
         streaming: Streaming | None = None,
         save_dir: str | PathLike[str] | None = None,
     ) -> None:
+        expect("url", url, str)
+        expect("look", look or Look(), Look)
+        expect("streaming", streaming or Streaming(), Streaming)
         check_map_id(map_id)
         self.fog: str = _choose(FogStyle, fog)
         """Its style: "smooth", "tiles" or "off"."""
@@ -80,18 +84,18 @@ class MapView(EventDispatcher):
         if not sight >= 0:
             raise InvalidValue(f"sight must be 0 or more, not {sight}")
         self.sight = sight
-        """How far the player sees, in px. With 0, only the viewers that the game places lift the fog."""
+        """How far the player sees, in px, up to 128 cells. With 0, only the game's own viewers lift the fog."""
         self.team = 0
         """Whose fog is drawn."""
         self.viewport = viewport
         """The part of the window to draw in, as (left, bottom, width, height); by default all of it."""
-        self.focus = at
+        self.focus = None if at is None else as_point(at)
         """Where the player is. None stands for the spawn, until that is known."""
-        self.path: Sequence[Point] = ()
+        self.path: Iterable[Point] | None = None
         """The waypoints ahead of the player, if the game knows them: chunks are then loaded along them."""
         self._window, self._look, self._streaming = window, look or Look(), streaming or Streaming()
         self._rig = Rig()
-        self.camera = self._rig.aim(at or (0, 0), None, self._screen(), 0)
+        self.camera = self._rig.aim(self.focus or (0, 0), None, self._screen(), 0)
         """What is in view, and the way between map and window coordinates."""
         self._saves = Saves(None if save_dir is None else Path(save_dir), self._streaming.home or public_name(url))
         self._painter = Painter()
@@ -101,6 +105,7 @@ class MapView(EventDispatcher):
         self._outlook: Outlook | None = None
         self._progress, self._most_awaited = 0.0, 1
         self._closed = False
+        atexit.register(self._save_at_last)  # For a game that never closes the view.
         self.open(map_id, at)
 
     @property
@@ -188,11 +193,12 @@ class MapView(EventDispatcher):
 
     def open(self, map_id: str | None, at: Point | None = None) -> None:
         """Change map. Exploration, doors and terrain are as they were left."""
+        self._check_open()
         check_map_id(map_id)
         self._leave()
-        self.focus, self.path = at, ()
+        self.focus, self.path = None if at is None else as_point(at), None
         self._rig.recentre()
-        self._visit = self._loader.open(map_id, None if at is None else self._aim(at, None, 0))
+        self._visit = self._loader.open(map_id, self._aim(self.focus, None, 0) if self.focus else None)
 
     def update(self, dt: float) -> None:
         """Take in what has arrived, and move the camera and the fog on by `dt` seconds."""
@@ -206,7 +212,7 @@ class MapView(EventDispatcher):
         if self._scene and self._scene.edition is not edition and (edition.is_playable or not self._place):
             self._leave()
         edition = self._scene.edition if self._scene else edition
-        self.focus = edition.manifest.spawn if self.focus is None else (self.focus[0], self.focus[1])
+        self.focus = edition.manifest.spawn if self.focus is None else as_point(self.focus)
         if (outlook := self._aim(self.focus, edition.pyramid.bounds, dt)) != self._outlook:
             self._outlook = outlook
             self._loader.look(outlook)
@@ -228,7 +234,7 @@ class MapView(EventDispatcher):
             if self._visit is visit:  # A handler may have changed map.
                 self.dispatch_event(*event)
 
-    def draw(self, actors: Iterable[Actor] = ()) -> None:
+    def draw(self, actors: Actor | Iterable[Actor] = ()) -> None:
         """Draw all the layers. To draw between them, call the next three in order instead."""
         self.draw_ground()
         self.draw_actors(actors)
@@ -242,11 +248,15 @@ class MapView(EventDispatcher):
             if scene and scene.terrain:
                 scene.terrain.draw(self.camera.view.clipped(scene.edition.pyramid.bounds))
 
-    def draw_actors(self, actors: Iterable[Actor] = ()) -> None:
+    def draw_actors(self, actors: Actor | Iterable[Actor] = ()) -> None:
         """Draw the occluders, and those actors that the fog does not hide, from back to front."""
         with self._drawing() as scene:
             if scene:
-                near = [actor for actor in actors if actor.body.overlaps(self.camera.view)]
+                near = [
+                    actor
+                    for actor in ([actors] if isinstance(actors, Actor) else actors)
+                    if actor.body.overlaps(self.camera.view)
+                ]
                 seen = list(compress(near, self.is_visible([actor.feet for actor in near])))
                 scene.occluders.draw(self.camera, seen, _choose(OccluderMode, self.occluders))
 
@@ -281,6 +291,7 @@ class MapView(EventDispatcher):
         if not self._closed:
             self._closed = True
             self._loader.close()
+            atexit.unregister(self._save_at_last)
             self._leave()
             self._saves.close()
             self._painter.delete()
@@ -288,6 +299,15 @@ class MapView(EventDispatcher):
     def on_error(self, error: FogwalkError, vital: bool) -> None:
         """Runs unless a handler returns True, so that no failure goes unnoticed."""
         logging.getLogger("fogwalk").warning("%s", error)
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise InvalidValue("this MapView has been closed")
+
+    def _save_at_last(self) -> None:
+        self._saves.close()
+        if self._place:
+            self._place.save()
 
     def _screen(self) -> Screen:
         pixels = [max(side, 1) for side in self._window.get_framebuffer_size()]
@@ -297,7 +317,8 @@ class MapView(EventDispatcher):
 
     def _aim(self, focus: Point, bounds: Rect | None, dt: float) -> Outlook:
         self.camera = self._rig.aim(focus, bounds, self._screen(), dt)
-        return Outlook(focus, self.camera.view, self.camera.scale, tuple(self.path))
+        path = () if self.path is None else tuple(map(as_point, self.path))
+        return Outlook(focus, self.camera.view, self.camera.scale, path)
 
     def _awaited(self) -> list[str]:
         paths = self._scene.awaited(self.camera) if self._scene else []
@@ -319,6 +340,7 @@ class MapView(EventDispatcher):
     @contextmanager
     def _drawing(self) -> Iterator[Scene | None]:
         """Keep within the viewport. With nothing to draw, black it out, and so what the game has drawn in it."""
+        self._check_open()
         with self.clipped():
             if (scene := self._drawable()) is None:
                 clear()

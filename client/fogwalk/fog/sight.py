@@ -96,7 +96,7 @@ def describe(
                 culprit = viewers[:, (viewers[kind].argmax if least >= low else viewers[kind].argmin)()]
                 if kind < RADIUS:
                     raise InvalidValue(
-                        f"the cell ({culprit[ROW]:.0f}, {culprit[COL]:.0f}) is off the grid of shape {shape}"
+                        f"the cell ({culprit[ROW]:.0f}, {culprit[COL]:.0f}) is off the {shape} grid of rows and columns"
                     )
                 raise InvalidValue(f"{_RULES[kind]}, not {culprit[kind]:.12g}")
     return viewers

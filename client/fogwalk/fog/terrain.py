@@ -1,9 +1,6 @@
 """Terrain that a game paints over the map, on corner tiles."""
 
-import math
-
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Block, Point, Size, Tiling
+from fogwalk_server.format.geometry import Block, Point, Size, Tiling, as_point
 
 from .corners import CornerGrid
 from .light import merged
@@ -37,8 +34,7 @@ class Terrain:
         return changes
 
     def _brush(self, grid: CornerGrid, at: Point, radius: float, value: bool) -> None:
-        if not all(map(math.isfinite, at)):
-            raise InvalidValue(f"a point must be finite, not {at}")
+        at = as_point(at)
         vertices = grid.circle((round(at[1] / self.tile), round(at[0] / self.tile)), radius / self.tile, value)
         self._changes = merged(self._changes, vertices.grown(1, self.shape))
         self.revision += 1

@@ -28,6 +28,7 @@ class Saves:
         self.troubles: deque[FogwalkError] = deque()
         self._folder = folder and folder / _digest(home)
         self._latest: dict[tuple[str, type], Exploration | Painting] = {}
+        self._closed = False
         self._writer = ThreadPoolExecutor(1, "fogwalk-saves")
 
     def load(self, map_id: str, kind: type[Save], size: Size, cell: int) -> Save | None:
@@ -41,7 +42,9 @@ class Saves:
 
     def store(self, map_id: str, save: Exploration | Painting) -> None:
         self._latest[map_id, type(save)] = save
-        if self._folder:
+        if self._folder and self._closed:
+            self._write(self._file(map_id, type(save)), save)
+        elif self._folder:
             self._writer.submit(self._write, self._file(map_id, type(save)), save)
 
     def forget(self) -> None:
@@ -52,6 +55,8 @@ class Saves:
             file.unlink(missing_ok=True)
 
     def close(self) -> None:
+        """Finish what is under way. Whatever is stored after this is written at once."""
+        self._closed = True
         self._writer.shutdown()
 
     def _file(self, map_id: str, kind: type) -> Path:

@@ -95,7 +95,9 @@ class _Auditor:
 class _Folder:
     def __init__(self, res: Path) -> None:
         if not (res / "map").is_dir():
-            raise NotFound(f"{res} has no map folder; name a res folder, or a URL that starts with http://")
+            raise NotFound(
+                f"{res} has no map folder; name the folder that holds map/, or a URL that starts with http://"
+            )
         self._maps = res / "map"
 
     async def stream(self, address: str, version: str | None) -> AsyncGenerator[bytes]:

@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Point, Rect
+from fogwalk_server.format.geometry import Point, Rect, as_point
 from fogwalk_server.format.grids import Grid
 from fogwalk_server.format.layout import check_map_id
 from fogwalk_server.format.pictures import Pixels
@@ -65,7 +65,9 @@ class Streamer:
         rect = Rect(*view)
         if not (rect.width > 0 and rect.height > 0 and rect.area <= MAX_READ):
             raise InvalidValue(f"a view must have 1 to {MAX_READ} px, unlike {view}")
-        self.loader.look(Outlook(focus or rect.centre, rect, path=tuple(path)))
+        self.loader.look(
+            Outlook(as_point(rect.centre if focus is None else focus), rect, path=tuple(map(as_point, path)))
+        )
 
     async def read(self, area: tuple[int, int, int, int]) -> Pixels:
         """Look at an area, and return it as an RGB array once it is sharp. Beyond the map it is black."""

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Self
 
 from aiohttp import web
 
-from fogwalk_server.netsim.faults import Fault
+from fogwalk_server.netsim.faults import Fault, matches
 from fogwalk_server.netsim.link import Link
 from fogwalk_server.netsim.network import Exchange, Network
 from fogwalk_server.netsim.sockets import make_proxy, simulating
@@ -50,12 +49,12 @@ class _Steered:
 
     def requests(self, pattern: str = "*") -> list[Exchange]:
         """The log's entries whose path matches a shell pattern."""
-        return [exchange for exchange in self.log if fnmatchcase(exchange.path, pattern)]
+        return [exchange for exchange in self.log if matches(exchange.path, pattern)]
 
     def set_link(self, link: str | Link | None) -> None:
         self._thread.call(self._network.set_link, link)
 
-    def set_faults(self, *faults: Fault) -> None:
+    def set_faults(self, *faults: Fault | str) -> None:
         """Replace the faults; with none, clear them."""
         self._thread.call(self._network.set_faults, faults)
 

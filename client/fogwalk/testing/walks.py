@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fogwalk_server.errors import NotFound
 from fogwalk_server.format.geometry import Rect, Size
 from fogwalk_server.netsim.faults import Fault, Hangup, Reply
 from fogwalk_server.netsim.link import Link
@@ -49,6 +50,8 @@ def simulate_walk(
 
     Files are checked against their hashes, but pictures are not decoded, and there is no disk cache.
     """
+    if not Path(res, "map").is_dir():
+        raise NotFound(f"{res} has no map folder; make_map and fogwalk.build make one")
     log: list[Exchange] = []
 
     async def run() -> Walk:

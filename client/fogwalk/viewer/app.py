@@ -37,12 +37,14 @@ def run(window: BaseWindow, url: str, server: ChildServer | None, options: Optio
         at=start,
         fog=options.fog,
         occluders=options.occluders,
+        sight=options.sight,
         look=replace(options.look, terrain=terrain_sheets()),
         streaming=options.streaming,
         save_dir=options.save_dir,
     )
     with ExitStack() as stack:
         game = stack.enter_context(closing(Game(view)))
+        view.zoom = options.zoom
         if options.fresh:
             view.forget()
         trace = stack.enter_context(options.trace.open("w", buffering=1)) if options.trace else None
@@ -145,9 +147,11 @@ class Viewer:
         self._has_played = True
 
     def on_error(self, error: FogwalkError, vital: bool) -> bool:
-        # Someone at the keys can wait for a server that has answered before to come back.
-        answered = self._has_played or (self._view.manifest is not None and isinstance(error, Unavailable))
-        if vital and not (answered and isinstance(self._pilot, Keys)):
+        if isinstance(error, Unavailable):  # Someone at the keys can wait for a server that has answered before.
+            can_go_on = isinstance(self._pilot, Keys) and (self._has_played or self._view.manifest is not None)
+        else:  # The player is back at the portal.
+            can_go_on = self._has_played
+        if vital and not can_go_on:
             self.failure = error
             pyglet.app.exit()
         elif str(error) not in self._warned:

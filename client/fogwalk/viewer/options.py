@@ -15,6 +15,8 @@ class Options:
     size: Size
     fog: str
     occluders: str
+    sight: float
+    zoom: float
     look: Look
     streaming: Streaming
     save_dir: Path | None

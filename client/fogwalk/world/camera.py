@@ -85,8 +85,6 @@ class Rig:
         _, _, width, height = screen.viewport
         if not (width > 0 and height > 0):
             raise InvalidValue(f"a viewport must have a width and a height, unlike {tuple(screen.viewport)}")
-        if not all(map(math.isfinite, focus)):
-            raise InvalidValue(f"the focus must be finite, not {focus}")
         widest = min(width / bounds.width, height / bounds.height, 1) if bounds else 0
         self._goal, before = max(self._goal, widest), max(self.zoom, widest)
         self.zoom = before * (self._goal / before) ** (1 - math.exp(-ZOOM_RATE * dt))

@@ -4,7 +4,8 @@ import math
 from collections import deque
 from concurrent.futures import Executor, Future
 
-from fogwalk_server.format.geometry import Point
+from fogwalk_server.errors import expect
+from fogwalk_server.format.geometry import Point, as_point
 
 from .paths import find_path
 from .walls import Walls
@@ -14,7 +15,8 @@ class Walker:
     """Paths are searched on the executor, and again whenever a barrier changes. Speed is in px a second."""
 
     def __init__(self, walls: Walls, position: Point, speed: float, executor: Executor) -> None:
-        self.position = position
+        expect("executor", executor, Executor)
+        self.position = as_point(position)
         self.speed = speed
         self.goal: Point | None = None
         self.path: deque[Point] = deque()
@@ -25,8 +27,8 @@ class Walker:
 
     def walk_to(self, goal: Point) -> None:
         self.stop()
-        self.goal, self._revision = goal, self.walls.revision
-        self._search = self._executor.submit(find_path, self.walls, self.position, goal)
+        self.goal, self._revision = as_point(goal), self.walls.revision
+        self._search = self._executor.submit(find_path, self.walls, self.position, self.goal)
 
     def stop(self) -> None:
         if self._search:

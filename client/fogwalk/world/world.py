@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from fogwalk_server.errors import expect
 from fogwalk_server.format.geometry import Block, Point, Rect
 from fogwalk_server.format.grids import Grid, cells_along
 from fogwalk_server.format.records import Door, Manifest, Portal
@@ -25,6 +26,7 @@ class World:
             self.set_door(door, closed=not door.open)
 
     def is_closed(self, door: Door) -> bool:
+        expect("a door, from manifest.doors,", door, Door)
         return door in self._closed
 
     def set_door(self, door: Door, *, closed: bool) -> None:

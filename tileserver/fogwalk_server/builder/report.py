@@ -7,21 +7,23 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, PngImagePlugin
 
-from ..errors import BuildError, Damaged
+from ..errors import BuildError
 from ..files import write_atomically
 from ..format import layout
 from ..format.geometry import Point, Rect
 from ..format.grids import Grid
 from ..format.occluders import Occluders
-from ..format.pictures import decode_grid
+from ..format.pictures import decode_grid, decode_levels
 from ..format.pyramid import Pyramid
 from ..format.records import Manifest, Scenery, parse
+from ..swaps import read_table
 from .publish import RECEIPT, Receipt
+from .spawn import MASK_ADVICE
 
 PREVIEW_SIDE = 2400  # px at most
 PREVIEW_MARK = ("Software", "Fogwalk preview")
 WALL, SIGHT, BRUSH = (255, 40, 40, 110), (40, 40, 255, 110), (40, 255, 40, 110)
-KEY = "red: wall   blue: blocks sight   purple: both   green: brush   yellow: foot line   cyan: portal   orange: door"
+KEY = "red: wall   blue: blocks sight   purple: both   green: brush   white: high   yellow: foot line   orange: door"
 
 
 class Published:
@@ -35,8 +37,8 @@ class Published:
         return self._grid(layout.WALK)
 
     @cached_property
-    def _scenery(self) -> Scenery:
-        return parse((self._folder / layout.OCCLUDERS).read_bytes(), Scenery)
+    def _occluders(self) -> Occluders:
+        return Occluders(parse((self._folder / layout.OCCLUDERS).read_bytes(), Scenery))
 
     def summary(self) -> str:
         manifest, (rows, cols) = self.manifest, self._pyramid.levels[0].shape
@@ -51,31 +53,50 @@ class Published:
             ),
             "walkable": f"{1 - self.walls.mean():.0%}, in cells of {manifest.cell} px",
             "spawn": "{:g}, {:g}".format(*manifest.spawn),
-            "occluders": len(self._scenery.occluders),
+            "occluders": len(self._occluders.all),
             "portals": len(manifest.portals),
             "doors": len(manifest.doors),
         }
         return "\n".join(f"{name:>11}  {value}" for name, value in lines.items())
 
     def warnings(self) -> Iterator[str]:
-        missing = set()
+        manifest, bounds = self.manifest, self._pyramid.bounds
+        if self.walls.mean() > 0.95:
+            yield f"almost nothing is walkable. {MASK_ADVICE}"
+        for name, rect, foot in self._occluders.all:
+            where = f"the occluder {name!r} at {rect.x:g}, {rect.y:g}"
+            if not rect.overlaps(bounds):
+                yield f"{where} is off the map"
+            elif foot < rect.y:
+                yield f"{where} has its foot line above it; foot counts from the top of the map"
+        for zone in (*manifest.portals, *manifest.doors):
+            if not bounds.contains(zone.rect.centre):
+                yield f"the area {list(zone.area)} is mostly off the map; an area is x, y, width, height"
+        yield from self._portal_warnings()
+
+    def _portal_warnings(self) -> Iterator[str]:
+        built = [listing.id for listing in read_table(self._folder.parent).maps]
+        beyond = {
+            to: Published(self._folder.parent / to)
+            for to in {portal.to for portal in self.manifest.portals}
+            if to in built
+        }
         for portal in self.manifest.portals:
             where = "the portal at {:g}, {:g}".format(*portal.area)
             if self.walls[self.manifest.cells.under(portal.rect)].all():
                 yield f"{where} cannot be entered: it is in a wall or off the map"
-            try:
-                if portal.arrive and not Published(self._folder.parent / portal.to).is_free(portal.arrive):
-                    yield f"{where} arrives in a wall of {portal.to}"
-                Published(self._folder.parent / portal.to)
-            except (OSError, Damaged):
-                missing.add(portal.to)
-        if missing:
-            yield f"portals lead nowhere until these maps are built: {', '.join(sorted(missing))}"
+            if portal.arrive and portal.to in beyond and not beyond[portal.to].is_free(portal.arrive):
+                yield f"{where} arrives in a wall of {portal.to}"
+        if missing := sorted({portal.to for portal in self.manifest.portals} - beyond.keys()):
+            so_far = ", ".join(built[:9])
+            yield f"portals lead nowhere until these maps are built: {', '.join(missing)} (so far: {so_far})"
 
     def is_free(self, point: Point) -> bool:
         return self.manifest.cells.bounds.contains(point) and not self.walls[self.manifest.cells.at(point)]
 
     def write_preview(self, file: Path) -> None:
+        if file.suffix.lower() != ".png":
+            raise BuildError(f"the map is built, but a preview is a PNG, unlike {file}")
         if file.exists() and "\0".join(PREVIEW_MARK).encode() not in file.read_bytes()[:200]:
             raise BuildError(f"the map is built, but {file} exists and is no earlier preview; choose another name")
         content, info = BytesIO(), PngImagePlugin.PngInfo()
@@ -95,7 +116,7 @@ class Published:
             canvas.paste(picture, (x, y), picture)
 
         canvas = Image.new("RGB", (-(-manifest.size[0] >> level), -(-manifest.size[1] >> level)))
-        occluders = Occluders(self._scenery).within(self._pyramid.bounds)
+        occluders = self._occluders.all
         pictures = [
             (chunk.path, self._pyramid.rect(chunk)) for chunk in self._pyramid.under(self._pyramid.bounds, level)
         ]
@@ -112,12 +133,22 @@ class Published:
             wash.paste(colour, mask=Image.fromarray(self._grid(path)))
             lay(wash, Rect(0, 0, cols * manifest.cell, rows * manifest.cell))
 
+        if manifest.files.height:
+            levels = decode_levels((self._folder / layout.HEIGHT).read_bytes(), (rows, cols))
+            wash = Image.new("RGBA", (cols, rows), "white")
+            wash.putalpha(Image.fromarray(levels * (160 // max(int(levels.max()), 1))))
+            lay(wash, Rect(0, 0, cols * manifest.cell, rows * manifest.cell))
+
         draw, ink = ImageDraw.Draw(canvas), {"stroke_width": 2, "stroke_fill": "black", "font_size": 14}
         for _, rect, foot in occluders:
             draw.line(scaled(rect.x, min(foot, rect.bottom), rect.right, min(foot, rect.bottom)), "yellow")
         boxes = [(Rect(0, 0, 8 << level, 8 << level).centred_on(manifest.spawn), "white", "spawn")]
         boxes += [(portal.rect, "cyan", f"to {portal.to}") for portal in manifest.portals]
-        for rect, outline, words in boxes + [(door.rect, "orange", "") for door in manifest.doors]:
+        for door in manifest.doors:
+            if door.line:
+                draw.line(scaled(*door.line[0], *door.line[1]), "orange", 2 if door.open else 6)
+        boxes += [(door.rect, "orange", "open" * door.open) for door in manifest.doors if not door.line]
+        for rect, outline, words in boxes:
             left, top, right, bottom = scaled(rect.x, rect.y, rect.right, rect.bottom)
             draw.rectangle((left, top, right, bottom), outline=outline, width=3)
             draw.text((right + 4, top - 4), words, outline, **ink)  # type: ignore[arg-type]

@@ -10,12 +10,16 @@ from ..format.grids import Grid, label, nearest
 from ..format.records import Zone
 
 ELBOW_ROOM = 3  # cells from the nearest wall, where there is that much
+MASK_ADVICE = (
+    "Dark pixels are walls or, if any pixel is transparent, all opaque ones are. "
+    'For the opposite, set invert = ["wall"] in map.toml'
+)
 
 
 def choose_spawn(given: Point | None, walls: Grid, zones: Iterable[Zone], cells: Tiling) -> Point:
     """The given spawn or else, in the largest walkable area, a place near the middle and off doors and portals."""
     if walls.all():
-        raise BuildError('the wall mask marks the whole map; if it marks the floor, set invert = ["wall"] in map.toml')
+        raise BuildError(f"the wall mask marks the whole map. {MASK_ADVICE}")
     if given:
         if not cells.bounds.contains(given):
             raise BuildError(f"the spawn {list(given)} is off the {cells.size[0]}x{cells.size[1]} map")

@@ -2,12 +2,24 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from ..errors import InvalidValue
 
 Point = tuple[float, float]
 Size = tuple[int, int]
 Cell = tuple[int, int]
+
+
+def as_point(value: Any) -> Point:
+    """Any pair of finite numbers, such as a row of an array, as a plain tuple."""
+    with suppress(TypeError, ValueError):
+        x, y = map(float, value)
+        if math.isfinite(x + y):
+            return x, y
+    raise InvalidValue(f"a point must be two finite numbers, not {value!r}")
 
 
 class Rect(NamedTuple):

@@ -29,7 +29,7 @@ def is_map_id(text: str) -> bool:
 
 
 def check_map_id(text: str | None) -> None:
-    if text is not None and not is_map_id(text):
+    if text is not None and not (isinstance(text, str) and is_map_id(text)):
         raise InvalidValue(f"{text!r} cannot be a map id: an id {NAME_RULE}")
 
 

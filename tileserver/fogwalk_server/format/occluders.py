@@ -23,8 +23,8 @@ class Occluders:
         for placement in scenery.occluders:
             rect = Rect(*placement.at, *self.items[placement.item].size)
             placed.append(Occluder(placement.item, rect, rect.bottom if placement.foot is None else placement.foot))
-        self._all = sorted(placed, key=lambda occluder: occluder.foot)
-        corners = [(rect.x, rect.y, rect.right, rect.bottom) for _, rect, _ in self._all]
+        self.all = sorted(placed, key=lambda occluder: occluder.foot)
+        corners = [(rect.x, rect.y, rect.right, rect.bottom) for _, rect, _ in self.all]
         self._left, self._top, self._right, self._bottom = np.reshape(corners, (-1, 4)).T.copy()
         self._extent = np.maximum(self._right - self._left, self._bottom - self._top)
 
@@ -33,4 +33,4 @@ class Occluders:
         overlap = (self._left < area.right) & (self._right > area.x)
         overlap &= (self._top < area.bottom) & (self._bottom > area.y)
         overlap &= self._extent >= SPECK / scale - SPECK
-        return [self._all[index] for index in np.flatnonzero(overlap).tolist()]
+        return [self.all[index] for index in np.flatnonzero(overlap).tolist()]

@@ -49,7 +49,7 @@ class Fault:
 
     def strikes(self, path: str, attempt: int, random: Random) -> bool:
         in_time = self.first is None or attempt <= self.first
-        return in_time and fnmatchcase(path, self.path) and random.random() < self.chance
+        return in_time and matches(path, self.path) and random.random() < self.chance
 
     async def spoil(self, answer: Answer, random: Random) -> Reply:
         raise NotImplementedError
@@ -167,6 +167,11 @@ class Drip(Fault):
                     yield piece[start : start + self.size]
 
         return replace(reply, body=body())
+
+
+def matches(path: str, pattern: str) -> bool:
+    """Whether a shell pattern fits a whole path or, unless it starts with a slash, its last parts."""
+    return fnmatchcase(path, pattern) or fnmatchcase(path, f"*/{pattern}")
 
 
 async def pause(seconds: float) -> None:

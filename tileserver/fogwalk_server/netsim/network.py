@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from functools import partial
 from random import Random
 
-from .faults import Answer, Fault, Hangup, Reply
+from ..errors import expect
+from .faults import Answer, Fault, Hangup, Reply, matches
 from .link import Link
-from .spec import Conditions, parse_link
+from .spec import Conditions, parse_fault, parse_link
 from .wire import Wire
 
 
@@ -55,13 +55,17 @@ class Network:
         return self.wire.is_idle and not self._faults and not self._link_faults and self._log is None
 
     def set_link(self, link: str | Link | None) -> None:
+        expect("a link", "off" if link is None else link, str, Link)
         conditions = parse_link(link) if isinstance(link, str) else Conditions(link)
         self.wire.set_link(conditions.link)
         self._link_faults = conditions.faults
 
-    def set_faults(self, faults: Iterable[Fault]) -> None:
+    def set_faults(self, faults: Iterable[Fault | str]) -> None:
         """Attempts are counted afresh from here."""
-        self._faults = tuple(faults)
+        parsed = tuple(parse_fault(each) if isinstance(each, str) else each for each in faults)
+        for fault in parsed:
+            expect("each fault, such as Reset(),", fault, Fault)
+        self._faults = parsed
         self._attempts: Counter[str] = Counter()
 
     @contextmanager
@@ -89,7 +93,7 @@ class Network:
             ]
             await asyncio.sleep(sum(trips))
         for released, pattern in list(self.holds.items()):
-            if fnmatchcase(exchange.path, pattern):
+            if matches(exchange.path, pattern):
                 await released.wait()
         reply = await answer()
         await self.wire.until_up()

@@ -97,6 +97,8 @@ def parse_fault(text: str) -> Fault:
     settings = {key.replace("-", "_"): value for key, _, value in (term.partition("=") for term in terms)}
     if unknown := settings.keys() - set(known):
         raise InvalidValue(f"{name} has no setting {min(unknown)!r}; it takes {'=, '.join(known)}=")
+    if bare := [key for key, value in settings.items() if not value]:
+        raise InvalidValue(f"{bare[0]} needs a value in {text!r}")
     try:
         return msgspec.convert(settings, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:

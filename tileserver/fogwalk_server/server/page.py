@@ -19,7 +19,8 @@ _HEAD = """<!doctype html>
   article { padding: 1rem; border-radius: 8px; background: #22242e; overflow-wrap: anywhere }
   img { width: 100%; height: 15rem; object-fit: contain }
   h2 { margin: .6rem 0 0; font-size: 1.2rem } p { margin: .2rem 0 .6rem; color: #a9a596 }
-  code { display: block; padding: .5rem; border-radius: 4px; background: #101116; font-size: .8rem; user-select: all }
+  code { display: block; padding: .5rem; border-radius: 4px; background: #101116; font-size: .8rem;
+         white-space: pre; overflow-x: auto; user-select: all }
 </style>
 <h1>Fogwalk maps</h1>
 """

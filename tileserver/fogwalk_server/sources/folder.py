@@ -1,5 +1,6 @@
 """A lone picture, or a source folder."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -15,19 +16,27 @@ from ..format.records import MAX_ITEM_SIDE, Placement
 from .art import Art
 from .masks import read_levels, read_mask
 from .precut import Precut
-from .settings import Mask, amended, read_settings
+from .settings import Mask, amended, read_settings, read_sidecar
 from .source import Cutout, Grids, Source
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp")
+_PART = re.compile(r"(?i)(walls?|walk|collisions?|mask|sight|brush|height|items?)(\.|$)|[^.].*\.toml(\.txt)?$")
+"""Matches what looks meant as part of a source folder."""
 
 
 def read_picture(file: Path) -> Source:
-    return Source(file.stem, Art(file), [file])
+    if file.suffix.lower() == ".toml":
+        raise BuildError(f"{file} is no picture; name its folder instead")
+    if file.stem.lower() != "map":
+        return Source(file.stem, Art(file), [file], read_sidecar(file))
+    beside = [entry.name for entry in sorted(file.parent.iterdir()) if entry != file and _PART.match(entry.name)]
+    warnings = [f"this builds the picture alone; to use {', '.join(beside)}, name the folder"] if beside else []
+    return Source(file.stem, Art(file), [file], warnings=warnings)
 
 
 def read_folder(folder: Path) -> Source:
     entries = _Entries(folder)
-    settings = read_settings(entries.find("map", (".toml",)))
+    settings = read_settings(toml := entries.find("map", (".toml",)))
     painting: Art | Precut
     if precut := Precut.find(folder):
         painting, files = precut, list(precut.files.values())
@@ -35,29 +44,28 @@ def read_folder(folder: Path) -> Source:
     elif picture := entries.find("map"):
         painting, files = Art(picture), [picture]
     else:
-        raise BuildError(f"{folder} has no painting; add map.png, map.jpg, map.webp or map.tif")
+        raise BuildError(f"{folder} has no painting; add map.png (or .jpg, .webp, .tif), or name one file in it")
 
     masks = {name: file for name in get_args(Mask) if (file := entries.find(name))}
     grids: Grids = {
         name: partial(read_levels if name == "height" else read_mask, file, invert=name in settings.invert)
         for name, file in masks.items()
     }
-    pictures, placements = _Entries(entries.find("item", ("",))), defaultdict[Path, list[Placement]](list)
+    item_folder = entries.find("item", ("",))
+    pictures, placements = _Entries(item_folder), defaultdict[Path, list[Placement]](list)
     for placement in settings.occluder:
         if (item := pictures.find(placement.item) or pictures.find(placement.item, ("",))) is None:
-            raise BuildError(f"map.toml places an occluder, but {folder / 'item' / placement.item}.png does not exist")
+            hint = "" if item_folder else ", nor does a folder named item"
+            raise BuildError(
+                f"map.toml places an occluder, but {folder / 'item' / placement.item}.png does not exist{hint}"
+            )
         placements[item].append(placement)
 
-    warnings = [
-        f"{file} is not placed by any [[occluder]] in map.toml"
-        for file in pictures.pictures()
-        if file not in placements
-    ]
-    warnings += [
-        f"{file} is ignored: a mask is named {', '.join(get_args(Mask))}"
-        for file in entries.pictures()
-        if file.stem.lower() in ("walls", "walk", "collision", "mask")
-    ]
+    used, known = {toml, item_folder, *masks.values()}, "map.toml, item/, and the pictures " + ", ".join(get_args(Mask))
+    unused = [entry for entry in sorted(folder.iterdir()) if entry not in used and _PART.match(entry.name)]
+    warnings = [f"{entry} is ignored; a source folder's names are {known}" for entry in unused]
+    warnings += [f"{file} is not placed by any [[occluder]]" for file in pictures.pictures() if file not in placements]
+    warnings += [f"map.toml inverts {name}, but there is no such mask" for name in settings.invert if name not in masks]
     cutouts, others = partial(_cutouts, placements), [*masks.values(), *placements]
     return Source(
         folder.resolve().name,

@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -91,9 +91,9 @@ def read_settings(file: Path | None) -> Settings:
 
 
 def read_sidecar(file: Path) -> Settings:
-    """An editor's file takes its settings from a TOML file of the same name beside it."""
-    sidecar = file.with_suffix(".toml")
-    settings = read_settings(sidecar if sidecar.is_file() else None)
+    """A lone file takes its settings from a TOML file of the same name beside it."""
+    sidecar = next(filter(Path.is_file, (file.with_suffix(".toml"), Path(f"{file}.toml"))), None)
+    settings = read_settings(sidecar)
     if settings.occluder or settings.invert:
         raise BuildError(f"{sidecar}: occluder and invert belong to source folders")
     return settings
@@ -112,6 +112,10 @@ def checked(values: dict[str, Any], origin: object) -> Settings:
 
 
 def _suggestion(message: str) -> str:
+    if table := re.search(r"Expected `array`, got `object` - at `\$\.(\w+)`", message):
+        return f"; write [[{table[1]}]], with two brackets"
+    if "$.invert" in message:
+        return f"; it takes a list of: {', '.join(get_args(Mask))}"
     if not (found := re.search(r"unknown field `(.*?)`(?: - at `\$\.(\w+))?", message)):
         return ""
     key, known = found[1].lower(), _TABLES.get(found[2], Settings).__struct_fields__

@@ -35,9 +35,19 @@ _USUAL_NAMES = {
 
 def is_named(role: str, names: TiledNames, *labels: str | None) -> bool:
     """Letter case, spaces and punctuation make no difference."""
-    plain = {re.sub(r"[\W_]", "", text).lower() for text in labels if text}
-    given = {re.sub(r"[\W_]", "", text).lower() for text in getattr(names, role)}
+    plain = {_plain(text) for text in labels if text}
+    given = {_plain(text) for text in getattr(names, role)}
     return bool(plain & given) or any(re.fullmatch(_USUAL_NAMES[role], text) for text in plain)
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).lower()
+
+
+def _walk(layers: Iterable[Layer]) -> Iterator[Layer]:
+    for layer in layers:
+        yield layer
+        yield from _walk(getattr(layer, "layers", None) or ())
 
 
 class Flat(NamedTuple):
@@ -75,6 +85,10 @@ class Layers:
             for each, *_ in self._drawn
             if each.parallax_factor != (1, 1)
         ]
+        things: list[tiled_object.TiledObject | Layer] = [*(each for _, each in self.objects()), *_walk(tiled.layers)]
+        present = {_plain(text) for each in things for text in (each.name, each.class_) if text}
+        given = [name for role in _USUAL_NAMES for name in getattr(names, role)]
+        self.warnings += [f"no layer or object is named {name!r}" for name in given if _plain(name) not in present]
         if any(isinstance(each, tiled_object.Text) for flat, each in self.objects() if flat.visible):
             self.warnings.append("text objects are not drawn")
 
