@@ -110,7 +110,7 @@ async def test_the_memory_budget_never_evicts_what_is_on_screen(server):
         await streamer.open("usual")
         assert (await streamer.read((0, 0, 2000, 1200))).any()
         await streamer.read((4000, 3000, 100, 100))
-        assert streamer.loader.memory.used < 10 * 600_000
+        await until(lambda: streamer.loader.memory.used < 10 * 600_000)
     assert len({each.path for each in server.log}) == len(server.log)
 
 

@@ -79,3 +79,11 @@ def test_a_walker_searches_off_its_thread_and_again_when_a_door_closes():
     assert walker.position == (85, 5)
     assert walls.can_walk(trail).all()
     assert max(y for _, y in trail) > 20
+
+
+@pytest.mark.parametrize("wall_length", [10, 45, 200])
+def test_a_short_way_on_a_large_map_is_still_the_shortest(wall_length):
+    free = np.ones((500, 500), bool)
+    free[250 - wall_length : 400, 250] = False
+    way_round = min(2 * wall_length + 4, 2 * 150 + 2)
+    assert length(search(free, (250, 249), (250, 251))) == way_round

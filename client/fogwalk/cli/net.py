@@ -2,12 +2,26 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 if TYPE_CHECKING:
     from fogwalk_server.netsim.faults import Fault
+
+T = TypeVar("T")
+
+
+def parsed_by(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """An option's type. Some versions of click would drop the reason that a ValueError gives."""
+
+    def convert(text: str) -> T:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return convert
 
 
 def _link(text: str) -> str:
@@ -30,11 +44,16 @@ def _header(text: str) -> tuple[str, str]:
 
 
 header_option = click.option(
-    "--header", "headers", type=_header, multiple=True, metavar="'NAME: VALUE'", help="Send a header to the server."
+    "--header",
+    "headers",
+    type=parsed_by(_header),
+    multiple=True,
+    metavar="'NAME: VALUE'",
+    help="Send a header to the server.",
 )
 link_option = click.option(
     "--net",
-    type=_link,
+    type=parsed_by(_link),
     metavar="LINK",
     help="Simulate a link: edge, 3g, slow-4g, dsl, cable, flaky, a rate and round trip "
     "such as 1600kbit,150ms, or a Mahimahi trace file.",
@@ -45,7 +64,7 @@ def fault_options(command: Callable[..., Any]) -> Callable[..., Any]:
     fault = click.option(
         "--fault",
         "faults",
-        type=_fault,
+        type=parsed_by(_fault),
         multiple=True,
         metavar="FAULT",
         help="Add a fault (status, reset, stall, drip, cut, flip, login), such as cut,chance=0.1",

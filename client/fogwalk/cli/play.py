@@ -15,7 +15,7 @@ from fogwalk_server.errors import FogwalkError
 
 from ..styles import FogStyle, OccluderMode
 from .build import build_with_progress
-from .net import header_option, link_option
+from .net import header_option, link_option, parsed_by
 
 PACKAGE = Path(__file__).parents[1]
 DEMO_HOMES = (PACKAGE / "demo", PACKAGE.parents[1] / "res")  # in a wheel, and in a checkout
@@ -33,7 +33,7 @@ def _size(text: str) -> tuple[int, int]:
 @click.command(context_settings={"show_default": True})
 @click.argument("source", required=False)
 @click.option("--map", "map_id", metavar="ID", help="The map to open.  [default: the first]")
-@click.option("--size", type=_size, default="1280x720", metavar="WxH", help="The window's size.")
+@click.option("--size", type=parsed_by(_size), default="1280x720", metavar="WxH", help="The window's size.")
 @click.option("--zoom", type=click.FloatRange(0.001, 4), default=1, help="The zoom to start at.")
 @click.option("--sight", type=click.FloatRange(1), default=480, metavar="PX", help="How far the player sees.")
 @click.option("--fog", type=click.Choice(FogStyle, case_sensitive=False), default="smooth")

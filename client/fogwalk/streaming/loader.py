@@ -24,7 +24,7 @@ from .settings import Streaming
 from .stats import Stats, Tally
 from .visit import Request, Trouble, Visit
 
-PLAN_SECONDS = 0.1  # between plans while the player moves; a jump or an arrival brings one at once
+PLAN_SECONDS = 0.1  # between plans while the player moves; a jump brings one at once
 LEAD = 2  # round trips from a request until its file is whole
 
 
@@ -97,7 +97,7 @@ class Loader:
         return next(filter(None, errors), None)
 
     async def progress(self) -> None:
-        """Wait for the next plan, which follows every arrival, failure and map change."""
+        """Wait for the next arrival, failure, map change or plan."""
         await self._progressed.wait()
 
     async def close(self) -> None:
@@ -123,7 +123,6 @@ class Loader:
 
     def _plan(self, now: float) -> None:
         planner, meter = self.planner, self.scheduler.meter
-        self.tally.observe(now, planner.visit.edition if planner.visit else None, planner.outlook)
         requests = planner.plan(now, lead=LEAD * meter.latency)
         self.memory.keep(dict.fromkeys((each.path, each.file.stamp) for each in requests if each.file))
         self._missing = {}
@@ -134,9 +133,14 @@ class Loader:
             for key, each in self._missing.items()
         )
         self._planned = now
+        self._observe()
+        self._plan_at = now + PLAN_SECONDS if any(planner.motion.velocity(now)) else math.inf
+
+    def _observe(self) -> None:
+        visit = self.planner.visit
+        self.tally.observe(_now(), visit.edition if visit else None, self.planner.outlook)
         self._progressed.set()
         self._progressed.clear()
-        self._plan_at = now + PLAN_SECONDS if any(planner.motion.velocity(now)) else math.inf
 
     def _has(self, request: Request) -> bool:
         if request.file is None:
@@ -161,10 +165,14 @@ class Loader:
         else:
             self.scheduler.succeeded(key)
             self._arrived(request, task.result())
+        is_picture = request.file is not None and "/" in request.path
         if job.received:
             is_chunk = request.path.endswith(".jpg") and request.path != MINI
             self.tally.received(job.received, in_vain=bool(error or abandoned), chunk_path=request.path * is_chunk)
-        self.replan()
+        # A picture's arrival changes no other wish, and a plan for each of a burst would crowd out the frames.
+        self._plan_at = min(self._plan_at, _now() + PLAN_SECONDS)
+        self._pump(replan=bool(error or abandoned) or not is_picture)
+        self._observe()
 
     def _arrived(self, request: Request, content: Any) -> None:
         visit = request.visit

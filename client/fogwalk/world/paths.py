@@ -1,16 +1,18 @@
 """Ways round walls: libtcod's A*, then pulled straight."""
 
+import math
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.format.geometry import Cell, Point
+from fogwalk_server.format.geometry import Block, Cell, Point
 from fogwalk_server.format.grids import Grid, nearest
 
 from .walls import Walls
 
 STRAIGHT, DIAGONAL = 408, 577  # libtcod's costs are integers; this ratio is the root of 2 to six digits
+DETOUR, MIN_WINDOW = 2, 40  # A first search looks this many times the distance, and so many cells, from the start.
 
 
 def find_path(walls: Walls, start: Point, goal: Point) -> list[Point]:
@@ -39,6 +41,19 @@ def search(free: Grid, start: Cell, goal: Cell) -> NDArray[np.intc]:
     >>> search(np.array([[1, 0, 1], [1, 1, 1]], bool), (0, 0), (0, 2)).tolist()
     [[0, 0], [1, 0], [1, 1], [1, 2], [0, 2]]
     """
+    # A way that leaves the window is longer than its radius, so one within it that is shorter is the best of all.
+    end = nearest(free, goal)
+    radius = DETOUR * round(math.dist(start, end)) + MIN_WINDOW
+    near = Block.around(start, radius, free.shape)
+    corner = np.array([near.rows.start, near.cols.start], np.intc)
+    if free[near].size < free.size / 2:
+        path = _a_star(np.ascontiguousarray(free[near]), tuple(start - corner), tuple(end - corner)) + corner
+        if tuple(path[-1]) == end and np.hypot(*np.diff(path, axis=0).T).sum() <= radius:
+            return path
+    return _a_star(free, start, goal)
+
+
+def _a_star(free: Grid, start: Cell, goal: Cell) -> NDArray[np.intc]:
     import tcod.path  # It takes a third of a second to import, which start-up need not wait for.
 
     graph = tcod.path.CustomGraph(free.shape)
