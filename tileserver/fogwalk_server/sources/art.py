@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -58,12 +58,15 @@ class Art:
         return pixels
 
     def _open(self, access: str) -> pyvips.Image:
-        # Through a source, because libvips reads "[...]" in a file's name as options.
-        source = (
-            pyvips.Source.new_from_memory(self._content)
-            if self._content
-            else pyvips.Source.new_from_file(str(self.path))
-        )
+        """Through a source, because libvips reads "[...]" in a file's name as options."""
+        if self._content:
+            source = pyvips.Source.new_from_memory(self._content)
+        elif self.path.suffix.lower() in (".jpg", ".jpeg"):  # Given a JPEG's name, it maps all of it into memory.
+            file, source = self._files.enter_context(self.path.open("rb")), pyvips.SourceCustom()
+            source.on_read(file.read)
+            source.on_seek(file.seek)
+        else:
+            source = pyvips.Source.new_from_file(str(self.path))
         return pyvips.Image.new_from_source(source, "", access=access, fail_on="error")
 
     def _shown(self) -> pyvips.Image:
@@ -87,7 +90,8 @@ class Art:
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
-            yield
+            with ExitStack() as self._files:
+                yield
         except (pyvips.Error, OSError, SyntaxError, ValueError) as error:
             cause = str(getattr(error, "detail", "") or error).strip().partition("\n")[0]
             raise BuildError(f"{self.path} is not a whole PNG, JPEG, WebP, TIFF or BMP picture ({cause})") from None
