@@ -10,7 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 GL = "libgl1 libegl1 libegl-mesa0 libgl1-mesa-dri libxrender1 libfontconfig1 fonts-dejavu-core"
-TOOLS = "xvfb xdotool x11-xserver-utils git curl openssl nginx-light tiled"
+WINDOWS = "xvfb xdotool x11-xserver-utils"
+PEERS = "git curl openssl nginx-light tiled"  # Only under CI, since installing nginx starts a public server.
 
 
 def is_installed(package):
@@ -19,7 +20,8 @@ def is_installed(package):
 
 
 def install_system_packages():
-    missing = [package for package in f"{GL} {TOOLS}".split() if not is_installed(package)]
+    wanted = f"{GL} {WINDOWS} {PEERS if os.environ.get('CI') else ''}"
+    missing = [package for package in wanted.split() if not is_installed(package)]
     if missing:
         print("Installing what the tests need, with apt-get:", *missing, flush=True)
         apt = ["sudo"] * (os.geteuid() != 0) + ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]

@@ -92,7 +92,7 @@ def test_bad_input_gets_a_short_message(tmp_path):
             (["res", "--route", "back.json"], ["back.json", "goes back"]),
             (["res", "--route", "none.json"], ["none.json"]),
         ]:
-            result = fogwalk("play", "--headless", "--screenshot", "junk.png", *arguments)
+            result = fogwalk("play", "--headless", "--screenshot", "junk.png", "--trace", "junk.png", *arguments)
             assert_fails(result, *words)
             assert result.stderr.count("\n") == 1
     assert (tmp_path / "junk.png").read_text() == "junk"

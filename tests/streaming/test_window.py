@@ -7,7 +7,7 @@ import pytest
 
 from fogwalk import Streaming
 from fogwalk.streaming.wants import chunk_window
-from fogwalk.testing import simulate_walk
+from fogwalk.testing import make_map, simulate_walk
 from fogwalk_server.format.geometry import Tiling
 
 
@@ -115,3 +115,12 @@ def test_a_walk_in_virtual_time_repeats_exactly(res):
     points = [(0, 700, 700), (30, 4700, 3000), (60, 700, 3000)]
     first, again, other = (simulate_walk(res, "usual", points, "flaky", seed=seed) for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_the_first_picture_does_not_wait_for_what_grows_with_the_map(tmp_path):
+    painting = make_map(tmp_path, "few", (2000, 1600))
+    make_map(tmp_path, "many", painting=painting, toml="chunk = [32, 32]")
+    assert (tmp_path / "map/many/chunks.bin").stat().st_size > 40_000
+    few, many = (stand(tmp_path, name, 900, 900, "3g").stats for name in ("few", "many"))
+    assert many.time_to_first_picture < 1.1 * few.time_to_first_picture
+    assert many.time_to_sharp

@@ -50,7 +50,7 @@ def _size(text: str) -> tuple[int, int]:
 @click.option("--headless", is_flag=True, help="Draw through EGL, with no window. With no route, take the tour.")
 @click.option("--tour", is_flag=True, help="Walk the map unattended, through a portal, and exit.")
 @click.option("--route", type=Path, metavar="FILE", help='Follow {"points": [[seconds, x, y], ...]} and exit.')
-@click.option("--trace", type=Path, metavar="FILE", help="Write a line of JSON for each frame.")
+@click.option("--trace", type=click.File("w", lazy=True), metavar="FILE", help="Write a line of JSON for each frame.")
 @click.option("--screenshot", type=Path, metavar="FILE", help="Save the last frame as a PNG.")
 def play(
     source: str | None,

@@ -17,6 +17,7 @@ LIKELY = 0.1  # A chunk off screen is worth its bytes if this share of it is exp
 ITEM_MARGIN = 0.25  # view widths within which occluders load, however the player moves
 NEARNESS = 0.5
 SMALL_FILE = 4000  # bytes, as a guess
+LARGE_FILE = 12_000  # bytes
 BYTES_PER_PIXEL = 0.17  # of a painted chunk, as a guess
 FIRST_GUESSES = 4
 MAX_EARLY = 64
@@ -46,12 +47,12 @@ def chunk_window(chunks: Tiling, focus: Point, radius: int) -> Block:
 def opening_requests(visit: Visit, outlook: Outlook | None, *, first_time: bool) -> Iterator[Request]:
     """What to ask for before the manifest has arrived.
 
-    On a first visit nothing can be in a cache, so files with fixed names need not wait a round trip for
-    their stamps. Neither need the chunks round the player, if the map has the usual chunk size.
+    On a first visit nothing can be in a cache, so the minimap need not wait a round trip for its stamp.
+    Neither need the chunks round the player, if the map has the usual chunk size.
     """
     yield Request(visit, layout.MANIFEST if visit.map_id else layout.TABLE, SMALL_FILE // 4, on_screen=True)
     if visit.map_id and first_time:
-        yield from (Request(visit, path, SMALL_FILE) for path in (layout.MINI, layout.CHUNKS))
+        yield Request(visit, layout.MINI, SMALL_FILE)
         if outlook:
             pyramid = Pyramid((MAX_SIDE, MAX_SIDE), DEFAULT_CHUNK)
             chunks = pyramid.shown(outlook.view, outlook.scale)
@@ -60,7 +61,10 @@ def opening_requests(visit: Visit, outlook: Outlook | None, *, first_time: bool)
 
 
 def foundations(visit: Visit, edition: Edition) -> list[Request]:
-    return [_request(visit, file, on_screen=True) for file in (edition.mini, *edition.vital)]
+    """What grows with the map must not share the link with the first picture, so large files wait for that."""
+    may_wait = edition.get(edition.mini) is None and edition.mini.path not in visit.failing
+    files = [file for file in edition.vital if not (may_wait and file.stamp.size > LARGE_FILE)]
+    return [_request(visit, file, on_screen=True) for file in (edition.mini, *files)]
 
 
 def pictures(visit: Visit, edition: Edition, forecast: Forecast, radius: int, *, first_time: bool) -> list[Ranked]:

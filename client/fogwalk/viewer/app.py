@@ -4,9 +4,8 @@ import json
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from dataclasses import replace
-from typing import TextIO
 
 import pyglet
 from PIL import Image
@@ -42,13 +41,11 @@ def run(window: BaseWindow, url: str, server: ChildServer | None, options: Optio
         streaming=options.streaming,
         save_dir=options.save_dir,
     )
-    with ExitStack() as stack:
-        game = stack.enter_context(closing(Game(view)))
+    with closing(Game(view)) as game:
         view.zoom = options.zoom
         if options.fresh:
             view.forget()
-        trace = stack.enter_context(options.trace.open("w", buffering=1)) if options.trace else None
-        viewer = Viewer(window, game, server, options, trace)
+        viewer = Viewer(window, game, server, options)
         pyglet.clock.schedule_interval(window.draw, FRAME_SECONDS)
         with suppress(KeyboardInterrupt):
             pyglet.app.run(None)
@@ -62,10 +59,8 @@ def run(window: BaseWindow, url: str, server: ChildServer | None, options: Optio
 class Viewer:
     """Its `on_` methods handle the events of the window and of the view."""
 
-    def __init__(
-        self, window: BaseWindow, game: Game, server: ChildServer | None, options: Options, trace: TextIO | None
-    ) -> None:
-        self._game, self._view, self._server, self._trace = game, game.view, server, trace
+    def __init__(self, window: BaseWindow, game: Game, server: ChildServer | None, options: Options) -> None:
+        self._game, self._view, self._server, self._trace = game, game.view, server, options.trace
         self._window, self._easel, self._is_painting = window, Easel(game.view), False
         self._warned: set[str] = set()
         self._hud = Hud(game) if options.hud else None
@@ -110,7 +105,7 @@ class Viewer:
                 "sharp": view.is_sharp,
                 "net": self._server and self._server.link,
             }
-            print(json.dumps(line | {"ms": round(self._frame_seconds * 1000, 2)}), file=self._trace)
+            print(json.dumps(line | {"ms": round(self._frame_seconds * 1000, 2)}), file=self._trace, flush=True)
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
         if button in (mouse.LEFT, mouse.RIGHT) and isinstance(self._pilot, Keys):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from fogwalk_server.format.geometry import Size
 
@@ -25,5 +26,5 @@ class Options:
     headless: bool
     tour: bool
     route: Route | None
-    trace: Path | None
+    trace: TextIO | None
     screenshot: Path | None
