@@ -230,6 +230,8 @@ class MapView(EventDispatcher):
                 self._place.look_from(self.focus, self.sight, self.team)
                 self._place.save_now_and_then(dt)
                 self._scene.update_place(self._place, _choose(FogStyle, self.fog), self.team, dt)
+        if events:
+            self._loader.replan()  # The fog may be known now, and what is under it can wait.
         for event in events + self._progress_events():
             if self._visit is visit:  # A handler may have changed map.
                 self.dispatch_event(*event)
@@ -252,11 +254,8 @@ class MapView(EventDispatcher):
         """Draw the occluders, and those actors that the fog does not hide, from back to front."""
         with self._drawing() as scene:
             if scene:
-                near = [
-                    actor
-                    for actor in ([actors] if isinstance(actors, Actor) else actors)
-                    if actor.body.overlaps(self.camera.view)
-                ]
+                given = [actors] if isinstance(actors, Actor) else actors
+                near = [actor for actor in given if actor.body.overlaps(self.camera.view)]
                 seen = list(compress(near, self.is_visible([actor.feet for actor in near])))
                 scene.occluders.draw(self.camera, seen, _choose(OccluderMode, self.occluders))
 

@@ -27,5 +27,8 @@ class BackgroundLoader:
     def look(self, outlook: Outlook) -> None:
         self._thread.post(self.loader.look, outlook)
 
+    def replan(self) -> None:
+        self._thread.post(self.loader.replan)
+
     def close(self) -> None:
         self._thread.close()
