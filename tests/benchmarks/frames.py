@@ -64,7 +64,8 @@ class Sprites:
             if key not in self.shown and edition.get(file) is not None:
                 self.shown[key] = self.sprite(self.texture(file), rect, order, self.batch)
         block = edition.manifest.cells.under(view)
-        self.patch = (image_of(self.fog_pixels(block)), block.cols.start, self.fog.image.height - block.rows.stop, 0)
+        patch = image_of(self.fog_pixels(block))
+        self.fog.image.blit_into(patch, block.cols.start, self.fog.image.height - block.rows.stop, 0)
 
     def draw(self):
         view = self.game.view

@@ -15,6 +15,8 @@ from .bits import WIDTH, Indices
 
 
 class Shadows:
+    """Its squares are `side` cells across, with the viewer in the middle, and `words` words to a row."""
+
     def __init__(self, radius: int) -> None:
         self.reach = reach = radius - 1
         self.side = side = 2 * reach + 1
@@ -33,11 +35,8 @@ class Shadows:
         self._own_cell = self._octants[0, 0]
 
         # In each column on its way a line meets one cell, and then a second, or a corner, or nothing.
-        x, y, column = (
-            np.maximum(xs, 1).astype(np.int32)[:, None],
-            ys.astype(np.int32)[:, None],
-            np.arange(radius, dtype=np.int32),
-        )
+        x, y = np.maximum(xs, 1).astype(np.int32)[:, None], ys.astype(np.int32)[:, None]
+        column = np.arange(radius, dtype=np.int32)
         on_way = column < xs[:, None]
         leaving, past_corner = np.divmod((2 * column + 1) * y + x, 2 * x)
         entering = np.roll(leaving, 1, axis=1) * (column > 0)
