@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from fogwalk.testing import wait_until
-from fogwalk_server.format.records import Manifest, parse
+from fogwalk_format.records import Manifest, parse
 
 ROOT = Path(__file__).parents[1]
 FOGWALK = [sys.executable, "-m", "fogwalk"]

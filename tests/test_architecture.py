@@ -9,29 +9,36 @@ import pytest
 
 from tests.support import ROOT
 
-# Each part may import those on later lines, and none on its own line.
-CLIENT = [
-    {"__main__", "pytest_plugin"},
-    {"cli", "testing"},
-    {"viewer"},
-    {"__init__"},
-    {"drawing"},
-    {"state"},
-    {"streaming", "world", "fog", "route", "styles"},
-]
-SERVER = [
-    {"child"},
-    {"builder", "netsim"},
-    {"server", "sources"},
-    {"swaps"},
-    {"format", "files"},
-    {"errors", "__init__"},
-]
-LAYERS = [
-    {f"{package}.{part}" for part in line}
-    for package, lines in (("fogwalk", CLIENT), ("fogwalk_server", SERVER))
-    for line in lines
-]
+# What each part may import, besides itself and fogwalk_format.
+CLIENT = {
+    "__main__": "cli",
+    "pytest_plugin": "testing",
+    "cli": "viewer streaming fog route styles server.builder server.child server.netsim server.server",
+    "testing": "streaming route server.builder server.netsim server.server",
+    "viewer": "__init__ fog route server.child server.netsim",
+    "__init__": "drawing streaming world fog styles server.builder server.server",
+    "drawing": "state streaming world fog styles",
+    "state": "streaming world fog",
+    "streaming": "",
+    "world": "",
+    "fog": "",
+    "route": "",
+    "styles": "",
+}
+SERVER = {
+    "child": "netsim server",
+    "builder": "sources swaps",
+    "netsim": "server",
+    "server": "swaps",
+    "sources": "",
+    "swaps": "",
+    "__init__": "",
+}
+ALLOWED = (
+    {part: set(others.split()) for part, others in CLIENT.items()}
+    | {f"server.{part}": {f"server.{other}" for other in others.split()} for part, others in SERVER.items()}
+    | {"format": set()}
+)
 SANS_IO = "world/* fog/* */scheduler */retries */meter */forecast */wants */planner"
 
 
@@ -41,31 +48,25 @@ def imports_of(file):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield resolve_name("." * node.level + (node.module or ""), package)
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            for alias in node.names:
+                is_module = any(ROOT.glob(f"*/{module.replace('.', '/')}/{alias.name}*")) and alias.name.islower()
+                yield f"{module}.{alias.name}" if is_module else module
 
 
-def depth(module):
-    part = ".".join([*module.split("."), "__init__"][:2])
-    [line] = [number for number, parts in enumerate(LAYERS) if part in parts]
-    return part, line
+def part_of(module):
+    package, part, *_ = [*module.split("."), "__init__"]
+    return {"fogwalk": part, "fogwalk_server": f"server.{part}", "fogwalk_format": "format"}[package]
 
 
-def test_imports_run_one_way():
-    files = [*ROOT.glob("client/**/*.py"), *ROOT.glob("tileserver/**/*.py")]
-    assert len(files) > 50
-    for file in files:
-        part, line = depth(".".join(file.relative_to(ROOT).with_suffix("").parts[1:]))
-        for module in imports_of(file):
-            if module.startswith("fogwalk"):
-                assert depth(module)[0] == part or depth(module)[1] > line, f"{file} imports {module}"
-            if module.startswith("pyglet"):
-                assert part in ("fogwalk.drawing", "fogwalk.viewer"), f"{file} imports {module}"
-
-
-def test_the_viewer_uses_only_the_public_api():
-    modules = {module for file in ROOT.glob("client/fogwalk/viewer/*.py") for module in imports_of(file)}
-    library = {module for module in modules if module.startswith("fogwalk.") and ".viewer" not in module}
-    assert library == {"fogwalk.fog", "fogwalk.route"}
+def test_each_part_imports_just_what_is_listed_for_it():
+    found = {}
+    for file in [*ROOT.glob("client/**/*.py"), *ROOT.glob("tileserver/**/*.py")]:
+        part, modules = part_of(".".join(file.relative_to(ROOT).with_suffix("").parts[1:])), list(imports_of(file))
+        found.setdefault(part, set()).update(part_of(module) for module in modules if module.startswith("fogwalk"))
+        if any(module.startswith("pyglet") for module in modules):
+            assert part in ("drawing", "viewer"), f"{file} imports pyglet"
+    assert {part: others - {part, "format"} for part, others in found.items()} == ALLOWED
 
 
 def test_the_rules_touch_no_clock_or_socket():

@@ -12,7 +12,7 @@ from fogwalk.route import Route
 from fogwalk.state.records import Exploration, Painting
 from fogwalk.streaming.edition import Edition
 from fogwalk.streaming.memory import Memory
-from fogwalk_server.format.records import Manifest, Table, parse
+from fogwalk_format.records import Manifest, Table, parse
 from fogwalk_server.netsim.spec import parse_fault, parse_link
 from fogwalk_server.sources.settings import read_settings
 from tests.support import ROOT, manifest_of

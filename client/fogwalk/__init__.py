@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fogwalk_format.errors import BuildError as BuildError
+    from fogwalk_format.errors import Damaged as Damaged
+    from fogwalk_format.errors import FogwalkError as FogwalkError
+    from fogwalk_format.errors import InvalidValue as InvalidValue
+    from fogwalk_format.errors import NotFound as NotFound
+    from fogwalk_format.errors import Refused as Refused
+    from fogwalk_format.errors import Unavailable as Unavailable
+    from fogwalk_format.geometry import Rect as Rect
+    from fogwalk_format.records import Door as Door
+    from fogwalk_format.records import Manifest as Manifest
     from fogwalk_server.builder import build as build
-    from fogwalk_server.errors import BuildError as BuildError
-    from fogwalk_server.errors import Damaged as Damaged
-    from fogwalk_server.errors import FogwalkError as FogwalkError
-    from fogwalk_server.errors import InvalidValue as InvalidValue
-    from fogwalk_server.errors import NotFound as NotFound
-    from fogwalk_server.errors import Refused as Refused
-    from fogwalk_server.errors import Unavailable as Unavailable
-    from fogwalk_server.format.geometry import Rect as Rect
-    from fogwalk_server.format.records import Door as Door
-    from fogwalk_server.format.records import Manifest as Manifest
     from fogwalk_server.server import mount as mount
 
     from .drawing.occluders import Actor as Actor
@@ -33,9 +33,9 @@ if TYPE_CHECKING:
 # Each is imported on first use, so that whoever needs no GL, libvips or aiohttp never loads them.
 _NAMES = {
     "fogwalk_server.builder": "build",
-    "fogwalk_server.errors": "BuildError Damaged FogwalkError InvalidValue NotFound Refused Unavailable",
-    "fogwalk_server.format.geometry": "Rect",
-    "fogwalk_server.format.records": "Door Manifest",
+    "fogwalk_format.errors": "BuildError Damaged FogwalkError InvalidValue NotFound Refused Unavailable",
+    "fogwalk_format.geometry": "Rect",
+    "fogwalk_format.records": "Door Manifest",
     "fogwalk_server.server": "mount",
     ".drawing.occluders": "Actor",
     ".drawing.view": "MapView",

@@ -8,9 +8,9 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from fogwalk_server.errors import FogwalkError, InvalidValue
-from fogwalk_server.format.geometry import Point
-from fogwalk_server.format.records import Coordinate, explain
+from fogwalk_format.errors import FogwalkError, InvalidValue
+from fogwalk_format.geometry import Point
+from fogwalk_format.records import Coordinate, explain
 
 FORM = '{"points": [[seconds, x, y], ...]}'
 

@@ -24,7 +24,7 @@ from aiohttp import web
 from fogwalk import Rect
 from fogwalk.route import Route
 from fogwalk.testing import TileServer, make_map
-from fogwalk_server.format.pyramid import Pyramid
+from fogwalk_format.pyramid import Pyramid
 from fogwalk_server.server import listening
 from tests.benchmarks.report import heading, row
 from tests.benchmarks.routes import random_route

@@ -14,7 +14,7 @@ from pathlib import Path
 import aiohttp
 import psutil
 
-from fogwalk_server.format.pyramid import ChunkIndex, Pyramid
+from fogwalk_format.pyramid import ChunkIndex, Pyramid
 from fogwalk_server.server.running import make_room
 from tests.benchmarks.report import heading, row
 from tests.support import FOGWALK, ROOT, free_port, manifest_of, nginx, running, wait_for_port

@@ -7,7 +7,7 @@ from PIL import Image
 
 from fogwalk import BuildError, InvalidValue, build
 from fogwalk.testing import make_map
-from fogwalk_server.format.pictures import decode_grid
+from fogwalk_format.pictures import decode_grid
 from tests.support import JPEG_ERROR, difference, manifest_of, picture, snapshot, solid, stitched
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from fogwalk import InvalidValue
 from fogwalk.fog import Ghosts, Vision, field_of_view
-from fogwalk_server.format.grids import label
+from fogwalk_format.grids import label
 from tests.fog import reference
 
 OPEN = np.zeros((41, 41), bool)

@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from fogwalk import Streamer, Streaming, mount
 from fogwalk.testing import make_map
-from fogwalk_server.format.records import Stamp
+from fogwalk_format.records import Stamp
 from fogwalk_server.server import Tiles, listening, store
 from tests import support
 from tests.netsim.test_sockets import connect

@@ -8,7 +8,7 @@ import pytest
 from fogwalk import Streaming
 from fogwalk.streaming.wants import chunk_window
 from fogwalk.testing import make_map, simulate_walk
-from fogwalk_server.format.geometry import Tiling
+from fogwalk_format.geometry import Tiling
 
 
 def chunks(log):

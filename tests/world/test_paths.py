@@ -9,7 +9,7 @@ import pytest
 
 from fogwalk.world import Walker, Walls, find_path
 from fogwalk.world.paths import search
-from fogwalk_server.format.geometry import Tiling
+from fogwalk_format.geometry import Tiling
 from tests.support import shared
 from tests.world.test_walls import walls_of
 

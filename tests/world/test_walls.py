@@ -5,7 +5,7 @@ import pytest
 
 from fogwalk import InvalidValue
 from fogwalk.world import Walls
-from fogwalk_server.format.geometry import Tiling
+from fogwalk_format.geometry import Tiling
 
 
 def walls_of(*rows):

@@ -1,1 +1,1 @@
-"""The published map format, the builder that writes it and the server that serves it."""
+"""The builder that publishes maps, the server that serves them, and the network simulator."""

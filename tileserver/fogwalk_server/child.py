@@ -12,7 +12,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from .errors import FogwalkError
+from fogwalk_format.errors import FogwalkError
+
 from .netsim.network import Network
 from .netsim.sockets import make_proxy, simulating
 from .server import Tiles, listening

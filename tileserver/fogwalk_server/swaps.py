@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
-from .errors import Damaged
-from .files import write_atomically
-from .format.layout import MANIFEST, TABLE, is_map_id
-from .format.records import VERSION, Listing, Manifest, Table, parse
+from fogwalk_format.errors import Damaged
+from fogwalk_format.files import write_atomically
+from fogwalk_format.layout import MANIFEST, TABLE, is_map_id
+from fogwalk_format.records import VERSION, Listing, Manifest, Table, parse
 
 LOCK, NEW, OLD = ".fogwalk-lock", ".fogwalk-new", ".fogwalk-old"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fogwalk_server.errors import FogwalkError
+from fogwalk_format.errors import FogwalkError
 
 from .build import build
 from .check import check

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from fogwalk_server.errors import Damaged
+from fogwalk_format.errors import Damaged
 
 from .net import header_option
 

@@ -11,7 +11,7 @@ from typing import Any
 import click
 from platformdirs import user_cache_path, user_data_path
 
-from fogwalk_server.errors import FogwalkError
+from fogwalk_format.errors import FogwalkError
 
 from ..styles import FogStyle, OccluderMode
 from .build import build_with_progress
@@ -69,8 +69,8 @@ def play(
 
     SOURCE is a server's URL, a res folder, or anything that build takes. Without one, walk the demo.
     """
+    from fogwalk_format.urls import public_name
     from fogwalk_server.child import ChildServer
-    from fogwalk_server.format.urls import public_name
 
     from ..fog import MASK_SHEET, Look, Sheet
     from ..route import Route

@@ -1,6 +1,6 @@
 """Spreads a burst of arrivals over several frames."""
 
-from fogwalk_server.format.pictures import Pixels
+from fogwalk_format.pictures import Pixels
 
 UPLOAD_BYTES = 1_250_000  # per frame: two usual chunks, or about a third of a millisecond
 

@@ -7,9 +7,9 @@ are then drawn as one picture, and filtering runs across their borders, so there
 import math
 from dataclasses import dataclass
 
-from fogwalk_server.format.geometry import Cell, Rect, Tiling
-from fogwalk_server.format.pictures import Pixels
-from fogwalk_server.format.pyramid import Chunk, Pyramid
+from fogwalk_format.geometry import Cell, Rect, Tiling
+from fogwalk_format.pictures import Pixels
+from fogwalk_format.pyramid import Chunk, Pyramid
 
 from . import shaders
 from .gpu import Painter, Texture

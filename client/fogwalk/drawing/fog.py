@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fogwalk_server.format.geometry import Block, Rect
+from fogwalk_format.geometry import Block, Rect
 
 from ..fog import Look, Vision
 from ..fog.light import Light

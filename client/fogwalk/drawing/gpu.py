@@ -7,9 +7,9 @@ import numpy as np
 from pyglet import gl
 from pyglet.graphics.shader import Shader, ShaderProgram
 
-from fogwalk_server.errors import FogwalkError
-from fogwalk_server.format.geometry import Rect, Size
-from fogwalk_server.format.pictures import Pixels
+from fogwalk_format.errors import FogwalkError
+from fogwalk_format.geometry import Rect, Size
+from fogwalk_format.pictures import Pixels
 
 from . import shaders
 

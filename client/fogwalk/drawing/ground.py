@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fogwalk_server.format.geometry import Rect
-from fogwalk_server.format.pyramid import Chunk
+from fogwalk_format.geometry import Rect
+from fogwalk_format.pyramid import Chunk
 
 from ..streaming.edition import Edition
 from ..world import Camera

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
-from fogwalk_server.errors import expect
-from fogwalk_server.format.geometry import Point, Rect
-from fogwalk_server.format.occluders import Occluder
+from fogwalk_format.errors import expect
+from fogwalk_format.geometry import Point, Rect
+from fogwalk_format.occluders import Occluder
 
 from ..streaming.edition import Edition
 from ..styles import OccluderMode

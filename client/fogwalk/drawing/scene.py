@@ -2,7 +2,7 @@
 
 import math
 
-from fogwalk_server.format.layout import item_path
+from fogwalk_format.layout import item_path
 
 from ..fog import Look
 from ..state.place import Place

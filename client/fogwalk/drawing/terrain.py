@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fogwalk_server.format.geometry import Block, Rect, Tiling
-from fogwalk_server.format.grids import blocks
-from fogwalk_server.format.pictures import Pixels
+from fogwalk_format.geometry import Block, Rect, Tiling
+from fogwalk_format.grids import blocks
+from fogwalk_format.pictures import Pixels
 
 from ..fog import Sheet, Terrain
 from ..fog.corners import tile_numbers

@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 from pyglet.event import EventDispatcher
 from pyglet.window import BaseWindow
 
-from fogwalk_server.errors import Damaged, FogwalkError, InvalidValue, Refused, expect
-from fogwalk_server.format.geometry import Block, Point, Rect, as_point
-from fogwalk_server.format.grids import Grid
-from fogwalk_server.format.layout import check_map_id
-from fogwalk_server.format.pictures import Pixels
-from fogwalk_server.format.pyramid import Chunk
-from fogwalk_server.format.records import Manifest
-from fogwalk_server.format.urls import public_name
+from fogwalk_format.errors import Damaged, FogwalkError, InvalidValue, Refused, expect
+from fogwalk_format.geometry import Block, Point, Rect, as_point
+from fogwalk_format.grids import Grid
+from fogwalk_format.layout import check_map_id
+from fogwalk_format.pictures import Pixels
+from fogwalk_format.pyramid import Chunk
+from fogwalk_format.records import Manifest
+from fogwalk_format.urls import public_name
 
 from ..fog import Look, Terrain, Vision
 from ..state.place import Place

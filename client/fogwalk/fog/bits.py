@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from fogwalk_server.format.geometry import Block
-from fogwalk_server.format.grids import Grid
+from fogwalk_format.geometry import Block
+from fogwalk_format.grids import Grid
 
 Words = NDArray[np.uint32]
 Indices = NDArray[np.intp]

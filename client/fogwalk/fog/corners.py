@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Block, Cell
-from fogwalk_server.format.grids import Grid
+from fogwalk_format.errors import InvalidValue
+from fogwalk_format.geometry import Block, Cell
+from fogwalk_format.grids import Grid
 
 _CORNERS = (np.s_[:-1, :-1], np.s_[:-1, 1:], np.s_[1:, :-1], np.s_[1:, 1:])
 

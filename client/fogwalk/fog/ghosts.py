@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from typing import Generic, NamedTuple, TypeVar
 
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Block
-from fogwalk_server.format.grids import Grid
+from fogwalk_format.errors import InvalidValue
+from fogwalk_format.geometry import Block
+from fogwalk_format.grids import Grid
 
 from .vision import Vision
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogwalk_server.format.grids import Grid
+from fogwalk_format.grids import Grid
 
 from .bits import MARGIN, WIDTH, Indices, Words, padded_tiles, unpack
 

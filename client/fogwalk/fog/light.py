@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.format.geometry import Block
-from fogwalk_server.format.grids import blocks
+from fogwalk_format.geometry import Block
+from fogwalk_format.grids import blocks
 
 from .vision import Vision
 

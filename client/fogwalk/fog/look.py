@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.errors import InvalidValue
+from fogwalk_format.errors import InvalidValue
 
 from .sheets import Sheet
 

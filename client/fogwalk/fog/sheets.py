@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.errors import InvalidValue
+from fogwalk_format.errors import InvalidValue
 
 from .corners import PLAIN, Convention
 

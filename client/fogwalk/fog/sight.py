@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Block, Cell
-from fogwalk_server.format.grids import MAX_LEVEL, Grid, label
+from fogwalk_format.errors import InvalidValue
+from fogwalk_format.geometry import Block, Cell
+from fogwalk_format.grids import MAX_LEVEL, Grid, label
 
 from .bits import MARGIN, Indices, PackedGrids, Words, pack, to_planes, to_rows, unpack
 from .shadows import Shadows, shadows_for

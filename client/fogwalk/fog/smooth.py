@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.format.geometry import Block
+from fogwalk_format.geometry import Block
 
 from .light import EXPLORED, VISIBLE, Light, merged
 

@@ -4,7 +4,7 @@ from itertools import repeat
 
 import numpy as np
 
-from fogwalk_server.format.grids import Grid
+from fogwalk_format.grids import Grid
 
 from .bits import MARGIN, WIDTH, Indices, Words, any_set, padded_tiles, to_tiles
 from .shadows import Shadows

@@ -1,6 +1,6 @@
 """Terrain that a game paints over the map, on corner tiles."""
 
-from fogwalk_server.format.geometry import Block, Point, Size, Tiling, as_point
+from fogwalk_format.geometry import Block, Point, Size, Tiling, as_point
 
 from .corners import CornerGrid
 from .light import merged

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.format.geometry import Block
-from fogwalk_server.format.grids import Grid, any_in_spans
+from fogwalk_format.geometry import Block
+from fogwalk_format.grids import Grid, any_in_spans
 
 from .corners import tile_numbers
 from .light import EXPLORED, VISIBLE, Light

@@ -13,9 +13,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Block, Cell
-from fogwalk_server.format.grids import Grid, blocks
+from fogwalk_format.errors import InvalidValue
+from fogwalk_format.geometry import Block, Cell
+from fogwalk_format.grids import Grid, blocks
 
 from .bits import MARGIN, WIDTH, Indices, PackedGrids, Words, padded_tiles
 from .layer import Layer

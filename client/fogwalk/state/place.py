@@ -5,8 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from fogwalk_server.format.geometry import Block, Point
-from fogwalk_server.format.grids import Grid
+from fogwalk_format.geometry import Block, Point
+from fogwalk_format.grids import Grid
 
 from ..fog import MAX_RADIUS, CornerGrid, Terrain, Vision
 from ..streaming.edition import Edition

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from fogwalk_server.errors import Damaged
-from fogwalk_server.format.geometry import Tiling
-from fogwalk_server.format.grids import Grid
-from fogwalk_server.format.records import CellSide, Doors, Record, Side
+from fogwalk_format.errors import Damaged
+from fogwalk_format.geometry import Tiling
+from fogwalk_format.grids import Grid
+from fogwalk_format.records import CellSide, Doors, Record, Side
 
 VERSION = 1
 

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import msgspec
 
-from fogwalk_server.errors import Damaged, FogwalkError
-from fogwalk_server.files import write_atomically
-from fogwalk_server.format.geometry import Size
-from fogwalk_server.format.records import parse
+from fogwalk_format.errors import Damaged, FogwalkError
+from fogwalk_format.files import write_atomically
+from fogwalk_format.geometry import Size
+from fogwalk_format.records import parse
 
 from .records import VERSION, Exploration, Painting, squeeze
 

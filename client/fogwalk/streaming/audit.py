@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fogwalk_server.errors import Damaged, FogwalkError, NotFound, Unavailable
-from fogwalk_server.format import layout
-from fogwalk_server.format.records import Manifest, Stamp, Table, parse
+from fogwalk_format import layout
+from fogwalk_format.errors import Damaged, FogwalkError, NotFound, Unavailable
+from fogwalk_format.records import Manifest, Stamp, Table, parse
 
 from .edition import Edition, File
 from .fetcher import download

@@ -9,7 +9,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from fogwalk_server.files import write_atomically
+from fogwalk_format.files import write_atomically
 
 SLACK = 16  # The folder is measured each time that one part in this many of its budget has been written.
 

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from fogwalk_server.format import layout
-from fogwalk_server.format.grids import Grid
-from fogwalk_server.format.occluders import Occluders
-from fogwalk_server.format.pictures import Pixels, decode_grid, decode_levels, decode_pixels
-from fogwalk_server.format.pyramid import Chunk, ChunkIndex, Pyramid
-from fogwalk_server.format.records import MAX_MINI_SIDE, Manifest, Scenery, Stamp, parse
+from fogwalk_format import layout
+from fogwalk_format.grids import Grid
+from fogwalk_format.occluders import Occluders
+from fogwalk_format.pictures import Pixels, decode_grid, decode_levels, decode_pixels
+from fogwalk_format.pyramid import Chunk, ChunkIndex, Pyramid
+from fogwalk_format.records import MAX_MINI_SIDE, Manifest, Scenery, Stamp, parse
 
 from .memory import Memory
 

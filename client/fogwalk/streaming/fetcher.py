@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from typing import Any
 
-from fogwalk_server.errors import Damaged, FogwalkError, NotFound
-from fogwalk_server.format.layout import MANIFEST, TABLE
-from fogwalk_server.format.records import Manifest, Stamp, Table, parse
+from fogwalk_format.errors import Damaged, FogwalkError, NotFound
+from fogwalk_format.layout import MANIFEST, TABLE
+from fogwalk_format.records import Manifest, Stamp, Table, parse
 
 from .disk import DiskCache
 from .http import Source

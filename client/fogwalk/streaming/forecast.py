@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.format.geometry import Point, Rect
+from fogwalk_format.geometry import Point, Rect
 
 Floats = NDArray[np.float64]
 

@@ -11,8 +11,8 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
-from fogwalk_server.errors import NotFound, Refused, Unavailable
-from fogwalk_server.format.urls import public_name, server_url
+from fogwalk_format.errors import NotFound, Refused, Unavailable
+from fogwalk_format.urls import public_name, server_url
 
 
 class Source(Protocol):

@@ -8,9 +8,9 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
-from fogwalk_server.errors import FogwalkError, Refused, Unavailable
-from fogwalk_server.format.layout import MANIFEST, MINI, TABLE
-from fogwalk_server.format.pyramid import Chunk
+from fogwalk_format.errors import FogwalkError, Refused, Unavailable
+from fogwalk_format.layout import MANIFEST, MINI, TABLE
+from fogwalk_format.pyramid import Chunk
 
 from .disk import DiskCache
 from .edition import Edition

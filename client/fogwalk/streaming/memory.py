@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from fogwalk_server.format.records import Stamp
+from fogwalk_format.records import Stamp
 
 Name = tuple[str, Stamp]
 """A file's path within its map, and its stamp. Equal names mean equal content, whatever the map."""

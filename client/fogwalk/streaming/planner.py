@@ -2,9 +2,9 @@
 
 import math
 
-from fogwalk_server.format.geometry import Point
-from fogwalk_server.format.layout import MANIFEST
-from fogwalk_server.format.records import Portal
+from fogwalk_format.geometry import Point
+from fogwalk_format.layout import MANIFEST
+from fogwalk_format.records import Portal
 
 from . import wants
 from .edition import Edition

@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from fogwalk_server.errors import FogwalkError, Refused, Unavailable
+from fogwalk_format.errors import FogwalkError, Refused, Unavailable
 
 FIRST_DELAY = 0.15  # seconds; doubles with each failure
 MAX_DELAY = 4  # while the server is unavailable, which should heal soon

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from fogwalk_server.errors import FogwalkError
+from fogwalk_format.errors import FogwalkError
 
 from .meter import Meter
 from .retries import Retries

@@ -6,7 +6,7 @@ from os import PathLike
 
 from platformdirs import user_cache_path
 
-from fogwalk_server.errors import InvalidValue
+from fogwalk_format.errors import InvalidValue
 
 MIB = 2**20
 

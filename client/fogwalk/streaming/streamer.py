@@ -6,12 +6,12 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Point, Rect, as_point
-from fogwalk_server.format.grids import Grid
-from fogwalk_server.format.layout import check_map_id
-from fogwalk_server.format.pictures import Pixels
-from fogwalk_server.format.records import Manifest
+from fogwalk_format.errors import InvalidValue
+from fogwalk_format.geometry import Point, Rect, as_point
+from fogwalk_format.grids import Grid
+from fogwalk_format.layout import check_map_id
+from fogwalk_format.pictures import Pixels
+from fogwalk_format.records import Manifest
 
 from .edition import Edition
 from .forecast import Outlook

@@ -5,8 +5,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from fogwalk_server.errors import FogwalkError
-from fogwalk_server.format.layout import TABLE
+from fogwalk_format.errors import FogwalkError
+from fogwalk_format.layout import TABLE
 
 from .edition import Edition, File
 

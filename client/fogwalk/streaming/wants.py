@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fogwalk_server.format import layout
-from fogwalk_server.format.geometry import Block, Point, Rect, Tiling
-from fogwalk_server.format.pyramid import Chunk, Pyramid
-from fogwalk_server.format.records import DEFAULT_CHUNK, MAX_SIDE
+from fogwalk_format import layout
+from fogwalk_format.geometry import Block, Point, Rect, Tiling
+from fogwalk_format.pyramid import Chunk, Pyramid
+from fogwalk_format.records import DEFAULT_CHUNK, MAX_SIDE
 
 from .edition import Edition, File
 from .forecast import Forecast, Outlook

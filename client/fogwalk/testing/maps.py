@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image, ImageDraw
 
+from fogwalk_format.geometry import Size
+from fogwalk_format.pictures import Pixels
 from fogwalk_server.builder import build
-from fogwalk_server.format.geometry import Size
-from fogwalk_server.format.pictures import Pixels
 
 BLOTCH = 12  # px; it makes a chunk about as large as a real painting's
 

@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fogwalk_server.errors import NotFound
-from fogwalk_server.format.geometry import Rect, Size
+from fogwalk_format.errors import NotFound
+from fogwalk_format.geometry import Rect, Size
 from fogwalk_server.netsim.faults import Fault, Hangup, Reply
 from fogwalk_server.netsim.link import Link
 from fogwalk_server.netsim.network import Exchange, Network

@@ -9,7 +9,7 @@ from typing import Any
 import pyglet
 from PIL import Image
 
-from fogwalk_server.format.geometry import Point
+from fogwalk_format.geometry import Point
 
 from .. import Actor, Camera, Door, Walls
 

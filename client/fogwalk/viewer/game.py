@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from fogwalk_server.format.geometry import Cell, Point
+from fogwalk_format.geometry import Cell, Point
 
 from .. import Actor, Door, FogwalkError, MapView, Unavailable, Walker, World
 from ..fog import MAX_RADIUS

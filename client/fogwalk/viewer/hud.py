@@ -5,7 +5,7 @@ from typing import Any
 from pyglet import shapes, text
 from pyglet.graphics import Batch, Group
 
-from fogwalk_server.format.geometry import Point, Rect
+from fogwalk_format.geometry import Point, Rect
 
 from .game import Game
 

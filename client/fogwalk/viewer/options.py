@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from fogwalk_server.format.geometry import Size
+from fogwalk_format.geometry import Size
 
 from .. import Look, Streaming
 from ..route import Route

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from pyglet.window import key, mouse
 
-from fogwalk_server.format.geometry import Point
+from fogwalk_format.geometry import Point
 
 from .. import MapView
 from ..fog import Sheet

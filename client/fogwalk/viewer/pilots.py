@@ -7,7 +7,7 @@ from typing import Protocol
 
 from pyglet.window import key
 
-from fogwalk_server.format.geometry import Point
+from fogwalk_format.geometry import Point
 
 from .. import Manifest
 from ..route import Route

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyglet
 
-from fogwalk_server.format.geometry import Size
+from fogwalk_format.geometry import Size
 
 from .. import FogwalkError
 

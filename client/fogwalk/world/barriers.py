@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.grids import Grid
+from fogwalk_format.errors import InvalidValue
+from fogwalk_format.grids import Grid
 
 Cells = tuple[Any, Any]
 """Rows and columns, as slices or as arrays."""

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Point, Rect
+from fogwalk_format.errors import InvalidValue
+from fogwalk_format.geometry import Point, Rect
 
 MAX_ZOOM = 4
 ZOOM_RATE = 14  # per second

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.format.geometry import Block, Cell, Point
-from fogwalk_server.format.grids import Grid, nearest
+from fogwalk_format.geometry import Block, Cell, Point
+from fogwalk_format.grids import Grid, nearest
 
 from .walls import Walls
 

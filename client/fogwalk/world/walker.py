@@ -4,8 +4,8 @@ import math
 from collections import deque
 from concurrent.futures import Executor, Future
 
-from fogwalk_server.errors import expect
-from fogwalk_server.format.geometry import Point, as_point
+from fogwalk_format.errors import expect
+from fogwalk_format.geometry import Point, as_point
 
 from .paths import find_path
 from .walls import Walls

@@ -7,9 +7,9 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_server.errors import InvalidValue
-from fogwalk_server.format.geometry import Point, Rect, Tiling
-from fogwalk_server.format.grids import Grid, cells_along, nearest
+from fogwalk_format.errors import InvalidValue
+from fogwalk_format.geometry import Point, Rect, Tiling
+from fogwalk_format.grids import Grid, cells_along, nearest
 
 from .barriers import Barriers, Cells
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from fogwalk_server.errors import expect
-from fogwalk_server.format.geometry import Block, Point, Rect
-from fogwalk_server.format.grids import Grid, cells_along
-from fogwalk_server.format.records import Door, Manifest, Portal
+from fogwalk_format.errors import expect
+from fogwalk_format.geometry import Block, Point, Rect
+from fogwalk_format.grids import Grid, cells_along
+from fogwalk_format.records import Door, Manifest, Portal
 
 from .barriers import Barriers
 from .walls import Walls

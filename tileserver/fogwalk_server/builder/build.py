@@ -10,12 +10,13 @@ import msgspec
 import numpy as np
 import xxhash
 
-from ..errors import BuildError, Damaged
-from ..format import layout
-from ..format.geometry import Tiling
-from ..format.pictures import encode_grid
-from ..format.pyramid import Pyramid
-from ..format.records import VERSION, Files, Item, Manifest, Scenery, check_limits, parse
+from fogwalk_format import layout
+from fogwalk_format.errors import BuildError, Damaged
+from fogwalk_format.geometry import Tiling
+from fogwalk_format.pictures import encode_grid
+from fogwalk_format.pyramid import Pyramid
+from fogwalk_format.records import VERSION, Files, Item, Manifest, Scenery, check_limits, parse
+
 from ..sources import Source, read_source
 from ..sources.settings import DEFAULT_CELL, amended
 from ..swaps import read_table, staging, swap_in, write_table

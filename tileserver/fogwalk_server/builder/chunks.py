@@ -13,10 +13,11 @@ import numpy as np
 import xxhash
 from PIL import Image, ImageColor
 
-from ..format.geometry import Cell
-from ..format.layout import CHUNKS, MINI
-from ..format.pictures import Pixels
-from ..format.pyramid import Chunk, ChunkIndex, Pyramid
+from fogwalk_format.geometry import Cell
+from fogwalk_format.layout import CHUNKS, MINI
+from fogwalk_format.pictures import Pixels
+from fogwalk_format.pyramid import Chunk, ChunkIndex, Pyramid
+
 from ..sources import Source
 from .jpeg import ENCODER, save
 from .publish import Output

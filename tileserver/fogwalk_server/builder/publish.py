@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from ..errors import BuildError, Damaged
-from ..format.layout import MANIFEST
-from ..format.records import Record, Stamp, parse
+from fogwalk_format.errors import BuildError, Damaged
+from fogwalk_format.layout import MANIFEST
+from fogwalk_format.records import Record, Stamp, parse
 
 RECEIPT = ".built.json"
 LITTER = {".ds_store", "thumbs.db", "desktop.ini"}

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, PngImagePlugin
 
-from ..errors import BuildError
-from ..files import write_atomically
-from ..format import layout
-from ..format.geometry import Point, Rect
-from ..format.grids import Grid
-from ..format.occluders import Occluders
-from ..format.pictures import decode_grid, decode_levels
-from ..format.pyramid import Pyramid
-from ..format.records import Manifest, Scenery, parse
+from fogwalk_format import layout
+from fogwalk_format.errors import BuildError
+from fogwalk_format.files import write_atomically
+from fogwalk_format.geometry import Point, Rect
+from fogwalk_format.grids import Grid
+from fogwalk_format.occluders import Occluders
+from fogwalk_format.pictures import decode_grid, decode_levels
+from fogwalk_format.pyramid import Pyramid
+from fogwalk_format.records import Manifest, Scenery, parse
+
 from ..swaps import read_table
 from .publish import RECEIPT, Receipt
 from .spawn import MASK_ADVICE

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..errors import BuildError
-from ..format.geometry import Point, Tiling
-from ..format.grids import Grid, label, nearest
-from ..format.records import Zone
+from fogwalk_format.errors import BuildError
+from fogwalk_format.geometry import Point, Tiling
+from fogwalk_format.grids import Grid, label, nearest
+from fogwalk_format.records import Zone
 
 ELBOW_ROOM = 3  # cells from the nearest wall, where there is that much
 MASK_ADVICE = (

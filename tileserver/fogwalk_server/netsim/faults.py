@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from fnmatch import fnmatchcase
 from random import Random
 
-from ..errors import InvalidValue
+from fogwalk_format.errors import InvalidValue
 
 LOGIN_PAGE = b"<!DOCTYPE html><title>Guest network</title><h1>Sign in to use this network</h1>"
 

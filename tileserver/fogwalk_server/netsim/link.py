@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..errors import InvalidValue
+from fogwalk_format.errors import InvalidValue
 
 PACKET = 1500  # bytes, as Mahimahi counts them
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
 
-from ..errors import expect
+from fogwalk_format.errors import expect
+
 from .faults import Answer, Fault, Hangup, Reply, matches
 from .link import Link
 from .spec import Conditions, parse_fault, parse_link

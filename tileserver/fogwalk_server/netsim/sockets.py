@@ -11,7 +11,8 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from ..format.urls import server_url
+from fogwalk_format.urls import server_url
+
 from ..server.running import Handler
 from .faults import Answer, Hangup, Reply
 from .network import Network

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..errors import InvalidValue
+from fogwalk_format.errors import InvalidValue
+
 from .faults import Cut, Drip, Fault, Flip, Login, Reset, Stall, Status
 from .link import Link, Outage, Steady, Trace
 

@@ -5,7 +5,7 @@ import selectors
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, TypeVarTuple
 
-from ..errors import FogwalkError
+from fogwalk_format.errors import FogwalkError
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")

@@ -4,8 +4,8 @@ import shlex
 from html import escape
 from urllib.parse import quote
 
-from ..format.layout import MINI
-from ..format.records import Listing
+from fogwalk_format.layout import MINI
+from fogwalk_format.records import Listing
 
 POLICY = "default-src 'none'; img-src 'self'; style-src 'unsafe-inline'"
 

@@ -13,7 +13,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from yarl import URL
 
-from ..errors import FogwalkError
+from fogwalk_format.errors import FogwalkError
 
 MAX_CONNECTIONS = 10_000
 SPARE_FILES = 256  # for reading the disk, and for a burst of connections that have yet to be counted

@@ -10,8 +10,8 @@ from time import monotonic
 
 from aiohttp import web
 
-from ..format.layout import MANIFEST, MAP_FILE, TABLE, is_map_id
-from ..format.records import MAX_FILE_BYTES, Stamp
+from fogwalk_format.layout import MANIFEST, MAP_FILE, TABLE, is_map_id
+from fogwalk_format.records import MAX_FILE_BYTES, Stamp
 
 FRESH_SECONDS = 0.9  # After this, a cached file is compared with the disk before it is served again.
 OVERHEAD = 2000  # bytes that an entry costs beyond its content

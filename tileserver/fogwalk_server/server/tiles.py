@@ -7,9 +7,10 @@ from pathlib import Path
 
 from aiohttp import web
 
-from ..errors import Damaged, FogwalkError
-from ..format.layout import MANIFEST, TABLE
-from ..format.records import Table, parse
+from fogwalk_format.errors import Damaged, FogwalkError
+from fogwalk_format.layout import MANIFEST, TABLE
+from fogwalk_format.records import Table, parse
+
 from ..swaps import recover
 from . import page
 from .responses import Responder

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ..errors import BuildError
+from fogwalk_format.errors import BuildError
+
 from .folder import read_folder, read_picture
 from .source import Source
 from .uvtt import read_uvtt

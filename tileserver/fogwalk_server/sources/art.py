@@ -10,10 +10,11 @@ import numpy as np
 import pyvips
 from PIL import BmpImagePlugin, ImageFile, TiffImagePlugin
 
-from ..errors import BuildError
-from ..format.geometry import Size
-from ..format.pictures import Pixels
-from ..format.records import MAX_SIDE
+from fogwalk_format.errors import BuildError
+from fogwalk_format.geometry import Size
+from fogwalk_format.pictures import Pixels
+from fogwalk_format.records import MAX_SIDE
+
 from .source import Colour
 
 MAX_PIXELS = 2**30

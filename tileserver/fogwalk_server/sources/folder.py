@@ -11,8 +11,9 @@ from unicodedata import normalize
 
 from PIL import Image
 
-from ..errors import BuildError
-from ..format.records import MAX_ITEM_SIDE, Placement
+from fogwalk_format.errors import BuildError
+from fogwalk_format.records import MAX_ITEM_SIDE, Placement
+
 from .art import Art
 from .masks import read_levels, read_mask
 from .precut import Precut

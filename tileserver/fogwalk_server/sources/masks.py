@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import BuildError
-from ..format.geometry import Tiling
-from ..format.grids import Grid, Levels, any_in_spans
+from fogwalk_format.errors import BuildError
+from fogwalk_format.geometry import Tiling
+from fogwalk_format.grids import Grid, Levels, any_in_spans
+
 from .art import Art
 
 FAINT = 48  # of 255: above JPEG's ringing, and below a hairline antialiased across two pixels

@@ -8,11 +8,12 @@ from typing import Self
 import numpy as np
 from PIL import JpegImagePlugin
 
-from ..errors import BuildError, Damaged
-from ..format.geometry import Cell, Size, Tiling
-from ..format.pictures import Pixels, decode_pixels
-from ..format.pyramid import Chunk
-from ..format.records import DEFAULT_CHUNK
+from fogwalk_format.errors import BuildError, Damaged
+from fogwalk_format.geometry import Cell, Size, Tiling
+from fogwalk_format.pictures import Pixels, decode_pixels
+from fogwalk_format.pyramid import Chunk
+from fogwalk_format.records import DEFAULT_CHUNK
+
 from .source import Colour
 
 

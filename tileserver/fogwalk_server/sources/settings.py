@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Meta
 from PIL import ImageColor
 
-from ..errors import BuildError
-from ..format.records import (
+from fogwalk_format.errors import BuildError
+from fogwalk_format.records import (
     DEFAULT_CHUNK,
     CellSide,
     ChunkSide,

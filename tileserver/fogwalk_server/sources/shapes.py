@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ..format.geometry import Point, Rect, Tiling
-from ..format.grids import Grid, cells_along
+from fogwalk_format.geometry import Point, Rect, Tiling
+from fogwalk_format.grids import Grid, cells_along
 
 
 class Outline(NamedTuple):

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
-from ..format.geometry import Size, Tiling
-from ..format.pictures import Pixels
-from ..format.records import Placement
+from fogwalk_format.geometry import Size, Tiling
+from fogwalk_format.pictures import Pixels
+from fogwalk_format.records import Placement
+
 from .settings import Mask, Settings
 
 Colour = tuple[int, int, int]

@@ -7,9 +7,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from ..errors import BuildError
-from ..format.geometry import Point, Rect
-from ..format.records import Door, explain
+from fogwalk_format.errors import BuildError
+from fogwalk_format.geometry import Point, Rect
+from fogwalk_format.records import Door, explain
+
 from .art import Art
 from .settings import amended, read_sidecar
 from .shapes import Outline, rasterise

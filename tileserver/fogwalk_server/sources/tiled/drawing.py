@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ...format.geometry import Size, Tiling
-from ...format.grids import label
-from ...format.pictures import Pixels
-from ...format.records import Placement
+from fogwalk_format.geometry import Size, Tiling
+from fogwalk_format.grids import label
+from fogwalk_format.pictures import Pixels
+from fogwalk_format.records import Placement
+
 from ..folder import as_png
 from ..source import Colour, Cutout
 

@@ -11,9 +11,10 @@ import numpy as np
 from PIL import Image
 from pytiled_parser import ImageLayer, Layer, LayerGroup, ObjectLayer, OrderedPair, TiledMap, TileLayer, tiled_object
 
-from ...errors import BuildError
-from ...format.geometry import Point, Rect
-from ...format.records import MAX_SIDE
+from fogwalk_format.errors import BuildError
+from fogwalk_format.geometry import Point, Rect
+from fogwalk_format.records import MAX_SIDE
+
 from ..settings import TiledNames
 from ..shapes import Outline
 from .drawing import Stamp

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from pytiled_parser import tiled_object
 
-from ...errors import BuildError
-from ...format.geometry import Point, Rect
-from ...format.layout import as_map_id
-from ...format.records import Door, Portal
+from fogwalk_format.errors import BuildError
+from fogwalk_format.geometry import Point, Rect
+from fogwalk_format.layout import as_map_id
+from fogwalk_format.records import Door, Portal
+
 from ..settings import TiledNames
 from .layers import Flat, Layers, is_named
 from .parsing import parse

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from pytiled_parser import TiledMap, parse_map
 
-from ...errors import BuildError
+from fogwalk_format.errors import BuildError
 
 MAX_BYTES = 64 * 2**20
 UNLISTED_GIDS = 2**22  # For each tileset that only a template names.

@@ -6,8 +6,9 @@ import math
 from PIL import Image
 from pytiled_parser import Tileset, tiled_object
 
-from ...errors import BuildError
-from ...format.geometry import Point, Rect, Size
+from fogwalk_format.errors import BuildError
+from fogwalk_format.geometry import Point, Rect, Size
+
 from ..shapes import Outline
 from .tiles import DIAGONAL, HORIZONTAL, VERTICAL, Tiles
 

@@ -8,7 +8,8 @@ from PIL import Image
 from pytiled_parser import Color, TiledMap, Tileset
 from pytiled_parser.tileset import Tile
 
-from ...errors import BuildError
+from fogwalk_format.errors import BuildError
+
 from ..art import Art
 from .parsing import FLAGS
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..errors import InvalidValue
+from .errors import InvalidValue
 
 TABLE = "index.json"
 MANIFEST = "map.json"

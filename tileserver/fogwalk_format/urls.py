@@ -2,7 +2,7 @@
 
 from yarl import URL
 
-from ..errors import InvalidValue
+from .errors import InvalidValue
 
 
 def server_url(text: str) -> URL:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..errors import Damaged
+from .errors import Damaged
 from .geometry import Size
 from .grids import MAX_LEVEL, Grid, Levels
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InvalidValue
+from .errors import InvalidValue
 from .geometry import Block, Cell, Point, Tiling
 
 Grid = NDArray[np.bool_]

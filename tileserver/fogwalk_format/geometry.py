@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
 
-from ..errors import InvalidValue
+from .errors import InvalidValue
 
 Point = tuple[float, float]
 Size = tuple[int, int]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..errors import Damaged
+from .errors import Damaged
 from .geometry import Rect, Size, Tiling
 from .records import MAX_FILE_BYTES, Stamp
 

@@ -6,7 +6,7 @@ from typing import Annotated, Self, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from ..errors import Damaged
+from .errors import Damaged
 from .geometry import Point, Rect, Size, Tiling
 from .layout import NAME, NAME_RULE
 
