@@ -137,6 +137,24 @@ def test_a_door_or_a_step_touches_only_what_is_near():
     ]
 
 
+def test_a_teams_revision_grows_with_each_change_to_its_exploration():
+    vision = Vision(OPEN)
+    assert (vision.revision(3), vision.forgettings(3), vision.teams) == (0, 0, [])
+    vision.place([1], [(30, 30)], 4, team=7)
+    for change in (
+        lambda: vision.place([0], [(5, 5)], 4, team=3),
+        lambda: vision.reveal((20, 20), 3, team=3),
+        lambda: vision.explore(np.eye(41), team=3),
+        lambda: vision.share(7, 3),
+        lambda: vision.forget(3),
+    ):
+        before, other = vision.revision(3), vision.revision(7)
+        change()
+        assert vision.revision(3) > before
+        assert vision.revision(7) == other
+    assert (vision.forgettings(3), vision.forgettings(7), vision.teams) == (1, 0, [3, 7])
+
+
 def test_a_circle_can_be_revealed_and_all_forgotten():
     vision = Vision(np.ones((41, 41)))
     vision.place([0], [(40, 40)], 1)

@@ -34,6 +34,7 @@ class _Team:
         """The other teams whose sight it is given."""
         self.audience: set[int] = set()
         self.visible, self.explored = Layer(shape), Layer(shape)
+        self.revision = self.times_forgotten = 0
 
 
 class Vision:
@@ -69,6 +70,19 @@ class Vision:
         self._brush = None if self._landscape.brush is None else self._as_tiles(self._landscape.brush)
         self._teams: defaultdict[int, _Team] = defaultdict(partial(_Team, self._shape))
         self._squad_of: dict[int, Squad] = {}
+
+    @property
+    def teams(self) -> list[int]:
+        """The numbers of the teams that have any state, in order."""
+        return sorted(self._teams)
+
+    def revision(self, team: int = 0) -> int:
+        """A number that grows whenever the team's explored cells may have changed. It starts at 0."""
+        return self._teams[team].revision if team in self._teams else 0
+
+    def forgettings(self, team: int = 0) -> int:
+        """How many times `forget` has been called for the team."""
+        return self._teams[team].times_forgotten if team in self._teams else 0
 
     def visible(self, team: int = 0) -> Grid:
         """The cells that a team sees now. The array is read-only, and the next call reuses it."""
@@ -174,6 +188,7 @@ class Vision:
 
     def forget(self, team: int = 0) -> None:
         """Start a team's exploration over, from what it sees now."""
+        self._teams[team].times_forgotten += 1
         explored = self._teams[team].explored
         where = np.flatnonzero(explored.tiles.any(axis=1))
         explored.write(where, np.zeros((), np.uint32))
@@ -216,6 +231,7 @@ class Vision:
         self._tell_tiles(number, where)
 
     def _tell_tiles(self, team: int, where: Indices) -> None:
+        self._teams[team].revision += 1
         if self.listeners:
             marked = np.zeros(self._tile_shape, bool)
             marked.flat[where] = True
