@@ -11,6 +11,9 @@ from .geometry import Point, Rect, Size, Tiling
 from .layout import NAME, NAME_RULE
 
 VERSION = 1
+FEATURES: frozenset[str] = frozenset()
+"""What a manifest may name in `needs`, for this release to open it."""
+
 DEFAULT_CHUNK = (500, 300)  # px
 MAX_SIDE = 65_536  # px
 MAX_CELLS = 8192  # along either side, since the fog is one texture
@@ -29,12 +32,21 @@ ChunkSide = Annotated[int, Meta(ge=32, le=2048)]
 CellSide = Annotated[int, Meta(ge=1, le=256)]
 Coordinate = Annotated[float, Meta(ge=-MAX_SIDE, le=2 * MAX_SIDE)]
 Length = Annotated[float, Meta(gt=0, le=MAX_SIDE)]
-Place = tuple[Coordinate, Coordinate]
+Position = tuple[Coordinate, Coordinate]
 Area = tuple[Coordinate, Coordinate, Length, Length]
 
+T = TypeVar("T")
+Several = Annotated[tuple[T, ...], Meta(max_length=5000)]
+Many = Annotated[tuple[T, ...], Meta(max_length=100_000)]
 
-class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Unknown keys are refused, since in a typed file they are misspellings."""
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """Unknown keys are ignored, so that a later release can add some."""
+
+    @classmethod
+    def from_older(cls, content: bytes, version: int) -> Self:
+        """Read a file of an earlier version. Override this where more has changed since than optional keys."""
+        return msgspec.json.decode(content, type=cls)
 
 
 class Stamp(Record, frozen=True, array_like=True):
@@ -60,14 +72,14 @@ class Portal(Zone, frozen=True):
     """Stepping into the area leads to another map: to `arrive`, or else to its spawn."""
 
     to: Name
-    arrive: Place | None = None
+    arrive: Position | None = None
 
 
 class Door(Zone, frozen=True):
     """While closed, its area blocks walking and sight."""
 
     open: bool = False
-    line: tuple[Place, Place] | None = None
+    line: tuple[Position, Position] | None = None
     """If given, only the cells along this line are blocked: a door may be slanted."""
 
     @classmethod
@@ -80,12 +92,10 @@ class Marker(Record, frozen=True):
     """A named point, whose meaning is the game's business."""
 
     kind: Text
-    at: Place
+    at: Position
 
 
-Portals = Annotated[tuple[Portal, ...], Meta(max_length=5000)]
-Doors = Annotated[tuple[Door, ...], Meta(max_length=5000)]
-Markers = Annotated[tuple[Marker, ...], Meta(max_length=5000)]
+Doors = Several[Door]
 
 
 class Item(Record, frozen=True):
@@ -99,18 +109,15 @@ class Placement(Record, frozen=True):
     """Where an item's top left corner stands, and the y of its foot line: by default its bottom edge."""
 
     item: Name
-    at: Place
+    at: Position
     foot: Coordinate | None = None
-
-
-Placements = Annotated[tuple[Placement, ...], Meta(max_length=100_000)]
 
 
 class Scenery(Record, frozen=True):
     """occluders.json"""
 
     items: dict[Name, Item]
-    occluders: Placements
+    occluders: Many[Placement]
 
     def __post_init__(self) -> None:
         if missing := {placement.item for placement in self.occluders} - self.items.keys():
@@ -135,11 +142,13 @@ class Manifest(Record, frozen=True):
     size: tuple[Side, Side]
     chunk: tuple[ChunkSide, ChunkSide]
     cell: CellSide
-    spawn: Place
+    spawn: Position
     files: Files
-    portals: Portals = ()
+    portals: Several[Portal] = ()
     doors: Doors = ()
-    markers: Markers = ()
+    markers: Several[Marker] = ()
+    needs: Several[Text] = ()
+    """The features without which a client would get this map wrong."""
 
     def __post_init__(self) -> None:
         check_limits(self.size, self.chunk, self.cell)
@@ -173,22 +182,32 @@ def check_limits(size: Size, chunk: Size, cell: int) -> None:
         raise ValueError(f"chunk = {list(chunk)} makes more than {MAX_CHUNKS} chunks; use larger chunks")
 
 
-T = TypeVar("T")
+R = TypeVar("R", bound=Record)
 
 
-class _Versioned(Struct):
-    format: int
+class _Demands(Struct):
+    """What a file asks of its reader. It is read first, since the rest need not fit this release's records."""
+
+    format: Annotated[int, Meta(ge=1)]
+    needs: Several[Text] = ()
 
 
-def parse(content: bytes, kind: type[T], version: int = VERSION) -> T:
-    """Read and validate a JSON file."""
+def parse(content: bytes, kind: type[R], version: int = VERSION) -> R:
+    """Read and validate a JSON file. One whose `format` is below `version` goes through `kind.from_older`."""
     try:
-        # The version comes first: a newer format need not fit this one's records.
-        if hasattr(kind, "format") and (found := msgspec.json.decode(content, type=_Versioned).format) != version:
-            raise Damaged(f"it has format {found}, and this Fogwalk reads format {version}; upgrade Fogwalk")
-        return msgspec.json.decode(content, type=kind)
+        found = _version_of(content, version) if hasattr(kind, "format") else version
+        return kind.from_older(content, found) if found < version else msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Damaged(explain(error)) from None
+
+
+def _version_of(content: bytes, newest: int) -> int:
+    demands = msgspec.json.decode(content, type=_Demands)
+    if demands.format > newest:
+        raise Damaged(f"it has format {demands.format}, and this Fogwalk reads up to format {newest}; upgrade Fogwalk")
+    if lacking := [feature for feature in demands.needs if feature not in FEATURES]:
+        raise Damaged(f"it needs {', '.join(map(repr, lacking[:5]))}, which this Fogwalk lacks; upgrade Fogwalk")
+    return demands.format
 
 
 def explain(error: Exception) -> str:

@@ -12,9 +12,16 @@ from filelock import FileLock
 from fogwalk_format.errors import Damaged
 from fogwalk_format.files import write_atomically
 from fogwalk_format.layout import MANIFEST, TABLE, is_map_id
-from fogwalk_format.records import VERSION, Listing, Manifest, Table, parse
+from fogwalk_format.records import VERSION, Listing, Record, Side, Table, Text, parse
 
 LOCK, NEW, OLD = ".fogwalk-lock", ".fogwalk-new", ".fogwalk-old"
+
+
+class _Heading(Record, frozen=True):
+    """All that the table takes from a manifest, so that it keeps the maps which a later release has built."""
+
+    name: Text
+    size: tuple[Side, Side]
 
 
 @contextmanager
@@ -56,8 +63,8 @@ def write_table(maps: Path) -> None:
     before, listings = read_table(maps), []
     for map_id in filter(is_map_id, dict.fromkeys([*(each.id for each in before.maps), *sorted(os.listdir(maps))])):
         with suppress(OSError, Damaged):  # Whatever else lies here is not a map.
-            manifest = parse((maps / map_id / MANIFEST).read_bytes(), Manifest)
-            listings.append(Listing(map_id, manifest.name, manifest.size))
+            heading = parse((maps / map_id / MANIFEST).read_bytes(), _Heading)
+            listings.append(Listing(map_id, heading.name, heading.size))
     if listings != before.maps:
         write_atomically(maps / TABLE, msgspec.json.encode(Table(VERSION, listings)))
 

@@ -16,15 +16,13 @@ from fogwalk_format.records import (
     CellSide,
     ChunkSide,
     Door,
-    Doors,
+    Many,
     Marker,
-    Markers,
-    Place,
     Placement,
-    Placements,
     Portal,
-    Portals,
+    Position,
     Record,
+    Several,
     Text,
     explain,
 )
@@ -34,7 +32,24 @@ DEFAULT_CELL = 10
 MAX_BYTES = 16 * 2**20
 
 
-class TiledNames(Record, frozen=True):
+# In a file that someone types, an unknown key is a misspelling. So these refuse what the published records ignore.
+class OccluderTable(Placement, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class PortalTable(Portal, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class DoorTable(Door, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class MarkerTable(Marker, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class TiledNames(Record, frozen=True, forbid_unknown_fields=True):
     """More names for Tiled's layers, and for the classes or names of its objects."""
 
     collision: tuple[str, ...] = ()
@@ -46,18 +61,18 @@ class TiledNames(Record, frozen=True):
     destination: tuple[str, str, str] = ("dest_map", "dest_x", "dest_y")
 
 
-class Settings(Record, frozen=True):
+class Settings(Record, frozen=True, forbid_unknown_fields=True):
     name: Text | None = None
-    spawn: Place | None = None
+    spawn: Position | None = None
     chunk: tuple[ChunkSide, ChunkSide] = DEFAULT_CHUNK
     cell: CellSide | None = None
     quality: Annotated[int, Meta(ge=1, le=100)] = 80
     background: str | None = None
     invert: tuple[Mask, ...] = ()
-    occluder: Placements = ()
-    portal: Portals = ()
-    door: Doors = ()
-    marker: Markers = ()
+    occluder: Many[OccluderTable] = ()
+    portal: Several[PortalTable] = ()
+    door: Several[DoorTable] = ()
+    marker: Several[MarkerTable] = ()
     tiled: TiledNames = TiledNames()
 
     def __post_init__(self) -> None:
