@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fogwalk_server.builder import build as build
     from fogwalk_server.server import mount as mount
 
+    from .client import MapClient as MapClient
     from .drawing.occluders import Actor as Actor
     from .drawing.view import MapView as MapView
     from .fog import Look as Look
@@ -37,6 +38,7 @@ _NAMES = {
     "fogwalk_format.geometry": "Rect",
     "fogwalk_format.records": "Door Manifest",
     "fogwalk_server.server": "mount",
+    ".client": "MapClient",
     ".drawing.occluders": "Actor",
     ".drawing.view": "MapView",
     ".fog": "Look",

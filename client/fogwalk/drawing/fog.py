@@ -22,7 +22,7 @@ class FogLayer:
         self, painter: Painter, vision: Vision, cell_size: int, look: Look, style: FogStyle, team: int
     ) -> None:
         self._painter, self._colours = painter, look.fog_colours
-        self.shows = style, team
+        self.shows = style, team, vision.forgettings(team)
         self._light = light = Light(vision, cell_size, team, lasting=look.lasting)
         tiled = style is FogStyle.TILES
         self._picture = (

@@ -132,7 +132,9 @@ class Painter:
 
     def delete(self) -> None:
         gl.glDeleteVertexArrays(1, self._no_vertices)
-        for program, _ in self._programs.values():
+        self._no_vertices = gl.GLuint()
+        while self._programs:
+            _, (program, _) = self._programs.popitem()
             program.delete()
 
 

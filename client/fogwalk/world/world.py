@@ -1,29 +1,46 @@
 """One map as a place: its walls, what blocks sight, its doors and its portals."""
 
-from collections.abc import Callable
+from weakref import WeakSet
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from fogwalk_format.errors import expect
-from fogwalk_format.geometry import Block, Point, Rect
-from fogwalk_format.grids import Grid, cells_along
+from fogwalk_format.geometry import Point, Rect, Tiling
+from fogwalk_format.grids import Grid, Levels, cells_along
 from fogwalk_format.records import Door, Manifest, Portal
 
-from .barriers import Barriers
+from ..fog import Vision
+from .barriers import Barriers, Cells
 from .walls import Walls
 
 
 class World:
     """`walls` says where one can walk, and `opaque` is the grid of what blocks sight. Doors change both."""
 
-    def __init__(self, manifest: Manifest, walk: Grid, sight: Grid) -> None:
+    def __init__(
+        self, manifest: Manifest, walk: Grid, sight: Grid, height: Levels | None = None, brush: Grid | None = None
+    ) -> None:
         self.manifest = manifest
         self.walls = Walls(walk, manifest.cells)
         self._sight = Barriers(sight)
         self.opaque = self._sight.blocked
-        self.sight_watchers: list[Callable[[Block], None]] = []
-        """Each is called with the cells of `opaque` that a door has changed."""
+        self._height, self._brush = height, brush
+        self._visions: WeakSet[Vision] = WeakSet()
         self._closed: set[Door] = set()
         for door in manifest.doors:
             self.set_door(door, closed=not door.open)
+
+    def new_vision(self) -> Vision:
+        """Sight as every client of this map has it: with its height and brush, and following its doors."""
+        vision = Vision(self.opaque, height=self._height, brush=self._brush)
+        self._visions.add(vision)
+        return vision
+
+    def cells_at(self, points: ArrayLike) -> NDArray[np.intp]:
+        """The (row, col) under each of some points, shaped (n, 2), as a `Vision` takes them."""
+        cells: NDArray[np.intp] = (np.reshape(points, (-1, 2))[:, ::-1] // self.manifest.cell).astype(np.intp)
+        return cells
 
     def is_closed(self, door: Door) -> bool:
         expect("a door, from manifest.doors,", door, Door)
@@ -33,17 +50,18 @@ class World:
         """Close or open a door, to both walking and sight."""
         if closed == self.is_closed(door):
             return
-        block = self.manifest.cells.under(door.rect)
         if closed:
-            cells = cells_along(*door.line, self.manifest.cells) if door.line else block
+            cells = door_cells(door, self.manifest.cells)
             self.walls.close_cells(door, cells)
             self._sight.add(door, cells)
+            self._closed.add(door)
         else:
             self.walls.open(door)
             self._sight.remove(door)
-        self._closed ^= {door}
-        for watcher in self.sight_watchers:
-            watcher(block)
+            self._closed.remove(door)
+        block = self.manifest.cells.under(door.rect)
+        for vision in self._visions:
+            vision.set_opaque(block, self.opaque[block])
 
     def portal_entered(self, start: Point, end: Point) -> Portal | None:
         """The portal that a step goes into or across. One who arrives in a portal must leave it first."""
@@ -52,3 +70,8 @@ class World:
             if not portal.rect.contains(start) and (portal.rect.contains(end) or portal.rect.overlaps(step)):
                 return portal
         return None
+
+
+def door_cells(door: Door, cells: Tiling) -> Cells:
+    """What a door blocks while it is closed."""
+    return cells_along(*door.line, cells) if door.line else cells.under(door.rect)
