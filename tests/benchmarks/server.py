@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import aiohttp
@@ -20,8 +21,12 @@ from tests.benchmarks.report import heading, row
 from tests.support import FOGWALK, ROOT, free_port, manifest_of, nginx, running, wait_for_port
 
 RES = ROOT / "res"
-STATIC = "import sys; from aiohttp import web; app = web.Application(); app.add_routes([web.static('/', sys.argv[1])])"
-STATIC += "; web.run_app(app, host='127.0.0.1', port=int(sys.argv[2]), access_log=None, print=None)"
+STATIC = """import sys, asyncio, uvloop
+from aiohttp import web
+app = web.Application()
+app.add_routes([web.static("/", sys.argv[1])])
+loop = (uvloop if sys.argv[2] == "uvloop" else asyncio).new_event_loop()
+web.run_app(app, host="127.0.0.1", port=int(sys.argv[3]), access_log=None, print=None, loop=loop)"""
 WALKERS, WALK_SECONDS = 1000, 60
 
 
@@ -32,17 +37,37 @@ def chunk_paths():
     return [f"/map/vale/{chunk.path}?v={index[chunk].hash}" for chunk in pyramid.under(pyramid.bounds, 0)]
 
 
+def chunk_ranges():
+    """Each chunk in three parts."""
+    for path in chunk_paths():
+        size = (RES / path[1:].partition("?")[0]).stat().st_size
+        for start, stop in pairwise([0, size * 3 // 10, size * 6 // 10, size]):
+            yield path, f"bytes={start}-{stop - 1}"
+
+
 @contextmanager
 def started(*command):
     port = free_port()
-    with running(*command, port, stdout=subprocess.DEVNULL) as process:
+    with running(*command, port, stdout=subprocess.DEVNULL):
         wait_for_port(port)
-        yield f"http://127.0.0.1:{port}", psutil.Process(process.pid)
+        yield f"http://127.0.0.1:{port}"
+
+
+def write_script(file, requests):
+    """For wrk: each request is one of these paths and ranges, at random."""
+    listed = ",".join(f'{{"{path}", {wanted!r}}}' if wanted else f'{{"{path}"}}' for path, wanted in requests)
+    file.write_text(
+        f"local all = {{{listed}}}\n"
+        "function init() for i, each in ipairs(all) do\n"
+        '  all[i] = wrk.format("GET", each[1], {Host = wrk.headers.Host, Range = each[2]}) end end\n'
+        "function request() return all[math.random(#all)] end\n"
+    )
+    return file
 
 
 def requests_a_second(url, script):
     """The server has inherited the first core, and wrk takes the last."""
-    command = ["taskset", "-c", str(os.cpu_count() - 1), "wrk", "-t1", "-c64", "-d3s", "-s", script, url]
+    command = ["taskset", "-c", str(os.cpu_count() - 1), "wrk", "-t1", "-c64", "-d1s", "-s", script, url]
     reports = [subprocess.check_output(command, text=True) for _ in range(3)]
     assert not any("Non-2xx" in report or "Socket errors" in report for report in reports), reports
     return statistics.median(float(re.search(r"Requests/sec:\s*([\d.]+)", report)[1]) for report in reports)
@@ -72,32 +97,37 @@ async def crowd(url, server):
     row("", len(waits), str(len(errors)), statistics.quantiles(waits, n=100)[-1] * 1000, *memory)
 
 
-def main():
+def compare():
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [0])
     with tempfile.TemporaryDirectory() as scratch:
-        script = Path(scratch, "random.lua")
-        listed = ",".join(f'"{path}"' for path in chunk_paths())
-        script.write_text(
-            f"local all = {{{listed}}}\n"
-            'function init() for i, path in ipairs(all) do all[i] = wrk.format("GET", path) end end\n'
-            "function request() return all[math.random(#all)] end\n"
-        )
-        with started(sys.executable, "-c", STATIC, RES) as (url, _):
-            static = requests_a_second(url, script)
-        with nginx(Path(scratch), f"root {RES}; sendfile on; tcp_nopush on; keepalive_requests 1000000;") as url:
-            fastest = requests_a_second(url, script)
-        heading("Chunks of the demo at random", "a second", "x web.static", "x nginx")
-        row("aiohttp's web.static", static, 1, static / fastest)
-        row("nginx", fastest, fastest / static, 1)
-        for name, options in [("fogwalk serve", []), ("  with a cache a tenth of the map's size", ["--cache", "0.5"])]:
-            with started(*FOGWALK, "serve", RES, *options, "--port") as (url, _):
-                ours = requests_a_second(url, script)
-            row(name, ours, ours / static, ours / fastest)
+        whole = write_script(Path(scratch, "whole.lua"), [(path, None) for path in chunk_paths()])
+        ranges = write_script(Path(scratch, "ranges.lua"), chunk_ranges())
+        rules = f"root {RES}; sendfile on; tcp_nopush on; keepalive_requests 1000000;"
+        servers = {
+            "aiohttp's web.static": started(sys.executable, "-c", STATIC, RES, "asyncio"),
+            "  with uvloop": started(sys.executable, "-c", STATIC, RES, "uvloop"),
+            "nginx": nginx(Path(scratch), rules),
+            "fogwalk serve": started(*FOGWALK, "serve", RES, "--port"),
+            "  with a cache a tenth of the map's size": started(*FOGWALK, "serve", RES, "--cache", "0.5", "--port"),
+        }
+        rates = {}
+        for name, server in servers.items():
+            with server as url:
+                rates[name] = [requests_a_second(url, script) for script in (whole, ranges)]
     os.sched_setaffinity(0, cores)
+    for column, title in enumerate(["Whole chunks of the demo at random", "Ranges of them"]):
+        heading(title, "a second", "x web.static", "x with uvloop", "x nginx")
+        peers = [rate[column] for rate in rates.values()][:3]
+        for name, rate in rates.items():
+            row(name, rate[column], *(rate[column] / peer for peer in peers))
+
+
+def main():
+    compare()
     make_room()
-    with started(*FOGWALK, "serve", RES, "--port") as (url, process):
-        asyncio.run(crowd(url, process))
+    with started(*FOGWALK, "serve", RES, "--port") as url:
+        asyncio.run(crowd(url, *psutil.Process().children()))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from PIL import Image
 from fogwalk import BuildError, build
 from fogwalk.testing import make_map
 from fogwalk_server.builder import chunks
-from fogwalk_server.server import Tiles
+from fogwalk_server.server import MapServer
 from fogwalk_server.sources.art import Art
 from tests.support import FOGWALK, assert_fails, dead_url, fogwalk, manifest_of, picture, snapshot
 
@@ -79,7 +79,7 @@ def test_a_build_that_is_killed_leaves_a_whole_map(source, tmp_path, renames, fi
         pathlib.Path.rename = dying
         fogwalk.build({str(source)!r}, {str(res)!r})"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 9
-    Tiles(res) if finisher == "serve" else make_map(res, "other", (9, 9))
+    MapServer(res) if finisher == "serve" else make_map(res, "other", (9, 9))
     assert snapshot(res / "map/hill") == (snapshot(build(source, tmp_path / "new").folder) if renames == 2 else old)
     assert not [*res.glob("map/.fogwalk-old"), *res.glob("map/.fogwalk-new")]
 

@@ -19,7 +19,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from fogwalk import Streamer, Streaming, mount
 from fogwalk.testing import make_map
 from fogwalk_format.records import Stamp
-from fogwalk_server.server import Tiles, listening, store
+from fogwalk_server.server import MapServer, listening, store
 from tests import support
 from tests.netsim.test_sockets import connect
 from tests.support import FOGWALK, assert_fails, fogwalk, running
@@ -196,7 +196,7 @@ async def test_the_cache_is_bounded_and_a_slow_disk_holds_up_nobody_else(tmp_pat
         "_read",
         lambda self, path, before: (path.endswith("mini.jpg") and not released.wait(10)) or read(self, path, before),
     )
-    async with listening(Tiles(tmp_path, cache_bytes=100_000).handle) as url, aiohttp.ClientSession(url) as session:
+    async with listening(MapServer(tmp_path, cache_bytes=100_000).handle) as url, aiohttp.ClientSession(url) as session:
 
         async def get(path):
             async with session.get(path) as response:

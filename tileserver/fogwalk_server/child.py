@@ -16,7 +16,7 @@ from fogwalk_format.errors import FogwalkError
 
 from .netsim.network import Network
 from .netsim.sockets import make_proxy, simulating
-from .server import Tiles, listening
+from .server import MapServer, listening
 
 
 class ChildServer:
@@ -51,7 +51,7 @@ class ChildServer:
 
 async def _serve(kind: str, source: str, link: str) -> None:
     network = Network(link)
-    app = simulating(Tiles(source).handle, network) if kind == "res" else make_proxy(source, network)
+    app = simulating(MapServer(source).handle, network) if kind == "res" else make_proxy(source, network)
     async with listening(app) as url:
         print(url, flush=True)
         while line := await asyncio.to_thread(sys.stdin.readline):  # The pipe closes however the parent ends.

@@ -41,13 +41,13 @@ def serve(
 
     from fogwalk_server.netsim.network import Network
     from fogwalk_server.netsim.sockets import simulating
-    from fogwalk_server.server import Tiles
+    from fogwalk_server.server import MapServer
 
     logger = None
     if access_log:
         logger = logging.Logger("access")
         logger.addHandler(logging.StreamHandler(access_log))
-    handle = Tiles(res, cache_bytes=int(cache * 2**20), direct=not (net or faults or logger)).handle
+    handle = MapServer(res, cache_bytes=int(cache * 2**20)).handle
     simulated = simulating(handle, Network(net, faults, seed)) if net or faults else None
     _run(simulated or handle, host, port, f"Serving {res} at", exact_timers=bool(simulated), access_log=logger)
 

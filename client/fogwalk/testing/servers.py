@@ -15,7 +15,7 @@ from fogwalk_server.netsim.faults import Fault, matches
 from fogwalk_server.netsim.link import Link
 from fogwalk_server.netsim.network import Exchange, Network
 from fogwalk_server.netsim.sockets import make_proxy, simulating
-from fogwalk_server.server import Tiles, listening
+from fogwalk_server.server import MapServer, listening
 from fogwalk_server.server.running import Handler
 
 from ..streaming.thread import LoopThread
@@ -86,7 +86,7 @@ class TileServer(_Steered):
         self.res = Path(res)
         (self.res / "map").mkdir(parents=True, exist_ok=True)
         self.add_map = partial(make_map, res)
-        super().__init__(lambda network: simulating(Tiles(res).handle, network), link, seed)
+        super().__init__(lambda network: simulating(MapServer(res).handle, network), link, seed)
 
 
 class Proxy(_Steered):

@@ -5,7 +5,7 @@ The unit of work is a quad of two by two chunks, which halves into exactly one c
 
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 import xxhash
 from PIL import Image, ImageColor
 
-from fogwalk_format.geometry import Cell
+from fogwalk_format.geometry import Cell, Size, Tiling
 from fogwalk_format.layout import CHUNKS, MINI
 from fogwalk_format.pictures import Pixels
 from fogwalk_format.pyramid import Chunk, ChunkIndex, Pyramid
@@ -40,55 +40,93 @@ class _Piece(NamedTuple):
 class _Quad(NamedTuple):
     image: Image.Image
     digests: dict[Cell, str]
+    """For each of its chunks, by row and column within the quad."""
+
+
+class _Strip(NamedTuple):
+    """Two rows of chunks of level 0, as they come from the painting."""
+
+    pixels: Pixels
+
+    def quad(self, col: int, chunk: Size) -> _Quad:
+        width, height = chunk
+        left = 2 * col * width
+        pixels = self.pixels[:, left : left + 2 * width]
+        parts = {(y, x): pixels[y * height :, x * width :][:height, :width] for y in (0, 1) for x in (0, 1)}
+        digests = {place: _digest(part) for place, part in parts.items() if part.size}
+        # Read in place, with the strip's stride, which spares a copy.
+        size, stride = (pixels.shape[1], pixels.shape[0]), 3 * self.pixels.shape[1]
+        return _Quad(Image.frombytes("RGB", size, self.pixels.reshape(-1)[3 * left :], "raw", "RGB", stride), digests)
+
+
+class _Rows(NamedTuple):
+    """Two rows of chunks of a later level, as they come from the level before."""
+
+    rows: list[list[_Piece]]
+
+    def quad(self, col: int, chunk: Size) -> _Quad:
+        pieces = _by_cell([row[2 * col : 2 * col + 2] for row in self.rows])
+        return _Quad(_joined(pieces, *chunk), {place: piece.digest for place, piece in pieces.items()})
 
 
 def cut(source: Source, pyramid: Pyramid, output: Output, progress: Progress) -> None:
     """Write the chunks, their index and the minimap. Chunks whose pixels are as before are not encoded again."""
-    (width, height), quality = pyramid.levels[0].tile, source.settings.quality
-    done = 0
-
-    def from_strip(strip: Pixels, col: int) -> _Quad:
-        left, (rows, strip_width, _) = 2 * col * width, strip.shape
-        parts = {(y, x): strip[y * height :, left + x * width :][:height, :width] for y, x in np.ndindex(2, 2)}
-        size = min(2 * width, strip_width - left), rows
-        image = Image.frombytes("RGB", size, strip.reshape(-1)[3 * left :], "raw", "RGB", 3 * strip_width)
-        return _Quad(image, {place: _digest(part) for place, part in parts.items() if part.size})
-
-    def from_rows(rows: list[list[_Piece]], col: int) -> _Quad:
-        pieces = {(y, x): piece for y, row in enumerate(rows) for x, piece in enumerate(row[2 * col : 2 * col + 2])}
-        return _Quad(_joined(pieces, width, height), {place: piece.digest for place, piece in pieces.items()})
-
-    def write(quad_at: Callable[[int], _Quad], level: int, row: int, col: int) -> _Piece:
-        image, digests = quad_at(col)
-        for (y, x), digest in digests.items():
-            path, made_from = Chunk(2 * row + y, 2 * col + x, level).path, f"{digest}-{quality}-{ENCODER}"
-            if path in source.precut:
-                output.write(path, source.precut[path].read_bytes())
-            elif not output.keep(path, made_from):
-                box = x * width, y * height, min((x + 1) * width, image.width), min((y + 1) * height, image.height)
-                output.make(path, partial(save, image.crop(box), quality), made_from)
-        digest = xxhash.xxh3_64_hexdigest("".join(digests.values()).encode())
-        return _Piece(image.reduce(2) if level + 1 < len(pyramid.levels) else image, digest)
-
-    def written(bands: Iterator[Callable[[int], _Quad]], level: int) -> Iterator[list[_Piece]]:
-        """Write each band of quads, and yield the row of chunks that it makes on the next level."""
-        nonlocal done
-        rows, cols = pyramid.levels[level].shape
-        for row in range((rows + 1) // 2):
-            # No name holds on to a band, so that its strip is freed before the next but one is decoded.
-            yield list(pool.map(partial(write, next(bands), level, row), range((cols + 1) // 2)))
-            done += cols * min(2, rows - 2 * row)
-            progress(done, len(pyramid))
-
     red, green, blue, *_ = ImageColor.getrgb(source.settings.background or "black")
+    strips = source.painting.strips(2 * source.settings.chunk[1], over=(red, green, blue))
     with ThreadPoolExecutor(os.cpu_count()) as pool, ThreadPoolExecutor(1) as reader:
-        strips = _read_ahead(source.painting.strips(2 * height, over=(red, green, blue)), reader)
-        rows = written(map(lambda strip: partial(from_strip, strip), strips), 0)
-        for level in range(1, len(pyramid.levels)):
-            rows = written(map(lambda pair: partial(from_rows, pair), _paired(rows)), level)
-        coarsest = {(y, x): piece for y, row in enumerate(rows) for x, piece in enumerate(row)}
+        cutter = _Cutter(source, pyramid, output, pool)
+        strips = _read_ahead(strips, reader)
+        for row in range((pyramid.levels[0].shape[0] + 1) // 2):
+            # No name holds on to a strip, so that it is freed before the next but one is decoded.
+            cutter.write_band(_Strip(next(strips)), 0, row)
+            progress(cutter.done, len(pyramid))
     output.write(CHUNKS, ChunkIndex.encode(output.files[chunk.path].stamp for chunk in pyramid))
-    output.make(MINI, partial(save, _minimap(_joined(coarsest, 2 * width, 2 * height), pyramid), MINI_QUALITY))
+    output.make(MINI, partial(save, _minimap(cutter.coarsest(), pyramid), MINI_QUALITY))
+
+
+class _Cutter:
+    def __init__(self, source: Source, pyramid: Pyramid, output: Output, pool: Executor) -> None:
+        self._source, self._levels, self._output, self._pool = source, pyramid.levels, output, pool
+        self._chunk = source.settings.chunk
+        self._made: list[list[list[_Piece]]] = [[] for _ in self._levels]
+        """For each level, the rows that it has made for the next, and that the next has yet to take."""
+        self.done = 0
+
+    def write_band(self, band: _Strip | _Rows, level: int, row: int) -> None:
+        """Write one row of quads, and any band of the next level that it completes."""
+        rows, cols = self._levels[level].shape
+        write_quad = partial(self._write_quad, band, level, row)
+        made = self._made[level]
+        made.append(list(self._pool.map(write_quad, range((cols + 1) // 2))))
+        self.done += cols * min(2, rows - 2 * row)
+        is_last = 2 * row + 2 >= rows
+        if level + 1 < len(self._levels) and (len(made) == 2 or is_last):
+            self._made[level] = []
+            self.write_band(_Rows(made), level + 1, row // 2)
+
+    def coarsest(self) -> Image.Image:
+        """The whole of the last level."""
+        return _joined(_by_cell(self._made[-1]), 2 * self._chunk[0], 2 * self._chunk[1])
+
+    def _write_quad(self, band: _Strip | _Rows, level: int, row: int, col: int) -> _Piece:
+        image, digests = band.quad(col, self._chunk)
+        for (y, x), digest in digests.items():
+            self._write_chunk(Chunk(2 * row + y, 2 * col + x, level), image, digest)
+        digest = xxhash.xxh3_64_hexdigest("".join(digests.values()).encode())
+        return _Piece(image.reduce(2) if level + 1 < len(self._levels) else image, digest)
+
+    def _write_chunk(self, chunk: Chunk, quad: Image.Image, digest: str) -> None:
+        quality = self._source.settings.quality
+        made_from = f"{digest}-{quality}-{ENCODER}"
+        if precut := self._source.precut.get(chunk.path):
+            self._output.write(chunk.path, precut.read_bytes())
+        elif not self._output.keep(chunk.path, made_from):
+            x, y, width, height = Tiling(quad.size, self._chunk).rect((chunk.row % 2, chunk.col % 2))
+            self._output.make(chunk.path, partial(save, quad.crop((x, y, x + width, y + height)), quality), made_from)
+
+
+def _by_cell(rows: list[list[_Piece]]) -> dict[Cell, _Piece]:
+    return {(y, x): piece for y, row in enumerate(rows) for x, piece in enumerate(row)}
 
 
 def _digest(pixels: Pixels) -> str:
@@ -109,11 +147,6 @@ def _read_ahead(strips: Iterator[Pixels], reader: ThreadPoolExecutor) -> Iterato
     while (strip := coming.result()) is not None:
         coming = reader.submit(next, strips, None)
         yield strip
-
-
-def _paired(rows: Iterator[list[_Piece]]) -> Iterator[list[list[_Piece]]]:
-    for first in rows:
-        yield [first, next(rows, [])]
 
 
 def _minimap(coarsest: Image.Image, pyramid: Pyramid) -> Image.Image:

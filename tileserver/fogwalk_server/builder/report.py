@@ -43,10 +43,8 @@ class Published:
 
     def summary(self) -> str:
         manifest, (rows, cols) = self.manifest, self._pyramid.levels[0].shape
-        megabytes = (
-            sum(entry.stamp.size for entry in parse((self._folder / RECEIPT).read_bytes(), Receipt).files.values())
-            / 1e6
-        )
+        receipt = parse((self._folder / RECEIPT).read_bytes(), Receipt)
+        megabytes = sum(entry.stamp.size for entry in receipt.files.values()) / 1e6
         lines = {
             "size": "{}x{} px, {:.1f} MB".format(*manifest.size, megabytes),
             "chunks": "{} rows of {}, {}x{} px, at {} levels".format(

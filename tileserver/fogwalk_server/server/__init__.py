@@ -1,6 +1,6 @@
 """Serve a res folder over HTTP, stand-alone or inside another aiohttp application."""
 
+from .handler import MapServer, mount
 from .running import listening
-from .tiles import Tiles, mount
 
-__all__ = ["Tiles", "listening", "mount"]
+__all__ = ["MapServer", "listening", "mount"]

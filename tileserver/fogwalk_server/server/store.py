@@ -8,7 +8,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from time import monotonic
 
-from aiohttp import web
+from multidict import CIMultiDict
 
 from fogwalk_format.layout import MANIFEST, MAP_FILE, TABLE, is_map_id
 from fogwalk_format.records import MAX_FILE_BYTES, Stamp
@@ -24,8 +24,8 @@ class Stored:
     zipped: bytes | None
     identity: tuple[int, ...]
     fresh_until: float = 0
-    responses: dict[str, web.Response] = field(default_factory=dict)
-    """Ready to send, for as long as the file is fresh."""
+    headers: dict[str, CIMultiDict[str]] = field(default_factory=dict)
+    """Those of a plain response, for each way of caching it."""
 
     @property
     def weight(self) -> int:
@@ -61,7 +61,7 @@ class Store:
         if dropped := self._files.pop(path, None):
             self.used -= dropped.weight
         if stored and stored.weight <= self._budget:
-            stored.fresh_until, stored.responses = started + FRESH_SECONDS, {}
+            stored.fresh_until = started + FRESH_SECONDS
             self._files[path] = stored
             self.used += stored.weight
             while self.used > self._budget:
@@ -85,10 +85,8 @@ class Store:
                 content = stream.readall()
         except (OSError, ValueError):
             return None
-        zipped = gzip.compress(content, 6, mtime=0) if path.endswith(".json") else None
-        return Stored(
-            content, Stamp.of(content).hash, zipped if zipped and len(zipped) < len(content) else None, identity
-        )
+        zipped = _zipped(content) if path.endswith(".json") else None
+        return Stored(content, Stamp.of(content).hash, zipped, identity)
 
     def _stays_inside(self, path: str) -> bool:
         """A link may lead only to another published file of this folder."""
@@ -97,6 +95,11 @@ class Store:
             return True
         target = os.path.relpath(os.path.realpath(os.path.join(self._maps, path)), os.path.realpath(self._maps))
         return _is_published(target.replace(os.sep, "/"))
+
+
+def _zipped(content: bytes) -> bytes | None:
+    zipped = gzip.compress(content, 6, mtime=0)
+    return zipped if len(zipped) < len(content) else None
 
 
 def _is_published(path: str) -> bool:

@@ -11,13 +11,13 @@ from .drawing import Drawing, cut_out
 from .layers import Layers
 from .objects import Objects
 from .parsing import parse
-from .tiles import Tiles
+from .tilesets import Tilesets
 
 
 def read_tiled(file: Path) -> Source:
     settings, (tiled, files) = read_sidecar(file), parse(file)
-    tiles = Tiles(tiled, file)
-    layers = Layers(tiled, tiles, settings.tiled)
+    tilesets = Tilesets(tiled, file)
+    layers = Layers(tiled, tilesets, settings.tiled)
     objects = Objects(layers, file, settings.tiled)
 
     side = gcd(*map(int, tiled.tile_size))  # Cells that divide the tiles keep walls exactly where they were drawn.
@@ -37,11 +37,11 @@ def read_tiled(file: Path) -> Source:
     )
     source = Source(
         file.stem,
-        Drawing(layers.size, partial(layers.stamps, overhead=False)),
-        [*files, *tiles.files, *layers.files],
+        Drawing(layers.size, partial(layers.sprites, overhead=False)),
+        [*files, *tilesets.files, *layers.files],
         settings,
         {"wall": lambda cells: rasterise(layers.shapes("collision"), cells)},
-        partial(cut_out, Drawing(layers.size, partial(layers.stamps, overhead=True))),
+        partial(cut_out, Drawing(layers.size, partial(layers.sprites, overhead=True))),
         links=objects.links,
         warnings=layers.warnings + objects.warnings,
         digest=repr(settings.tiled),

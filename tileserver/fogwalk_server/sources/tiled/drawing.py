@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from fogwalk_format.geometry import Size, Tiling
+from fogwalk_format.geometry import Block, Size, Tiling
 from fogwalk_format.grids import label
 from fogwalk_format.pictures import Pixels
 from fogwalk_format.records import Placement
@@ -17,33 +17,32 @@ from fogwalk_format.records import Placement
 from ..folder import as_png
 from ..source import Colour, Cutout
 
-REGION = 1024  # px; overhead pictures are cut apart at multiples of this
+SQUARE = 1024  # px; overhead pictures are cut apart at multiples of this
 GRAIN = 8  # px; parts that are closer than about this make one occluder
 HEADROOM = 256  # px from an overhead picture down to its foot line, so that it is over any actor that it touches
 
 
-class Stamp(NamedTuple):
+class Sprite(NamedTuple):
     x: int
     y: int
     picture: Image.Image
 
 
 class Drawing:
-    def __init__(self, size: Size, stamps: Callable[[], Iterable[Stamp]]) -> None:
-        self.size, self._make_stamps = size, stamps
+    def __init__(self, size: Size, sprites: Callable[[], Iterable[Sprite]]) -> None:
+        self.size, self._make_sprites = size, sprites
 
     @cached_property
-    def _stamps(self) -> tuple[list[Stamp], NDArray[np.intp]]:
-        stamps = list(self._make_stamps())
-        return stamps, np.array([(x, y, x + picture.width, y + picture.height) for x, y, picture in stamps]).reshape(
-            -1, 4
-        ).T
+    def _sprites(self) -> tuple[list[Sprite], NDArray[np.intp]]:
+        sprites = list(self._make_sprites())
+        boxes = [(x, y, x + picture.width, y + picture.height) for x, y, picture in sprites]
+        return sprites, np.reshape(boxes, (-1, 4)).T
 
     def part(self, x: int, y: int, width: int, height: int, background: tuple[int, int, int, int]) -> Image.Image:
-        stamps, (left, top, right, bottom) = self._stamps
+        sprites, (left, top, right, bottom) = self._sprites
         canvas = Image.new("RGBA", (width, height), background)
         for index in np.flatnonzero((left < x + width) & (right > x) & (top < y + height) & (bottom > y)).tolist():
-            at_x, at_y, picture = stamps[index]
+            at_x, at_y, picture = sprites[index]
             box = (
                 max(x - at_x, 0),
                 max(y - at_y, 0),
@@ -55,27 +54,30 @@ class Drawing:
 
     def strips(self, height: int, *, over: Colour) -> Iterator[Pixels]:
         for top in range(0, self.size[1], height):
-            yield np.asarray(
-                self.part(0, top, self.size[0], min(height, self.size[1] - top), (*over, 255)).convert("RGB")
-            )
+            strip = self.part(0, top, self.size[0], min(height, self.size[1] - top), (*over, 255))
+            yield np.asarray(strip.convert("RGB"))
 
 
 def cut_out(drawing: Drawing) -> Iterable[Cutout]:
     """Each separate part of a drawing as an occluder. Parts that look alike share one picture."""
     cutouts: dict[str, Cutout] = {}
-    regions = Tiling(drawing.size, (REGION, REGION))
-    for cell in np.ndindex(*regions.shape):
-        x, y, width, height = map(int, regions.rect((cell[0], cell[1])))
-        region = drawing.part(x, y, width, height, (0, 0, 0, 0))
-        parts = label(np.asarray(region.getchannel("A").convert("F").reduce(GRAIN)) > 0)
-        for number in np.unique(parts)[int(not parts.all()) :]:
-            rows, cols = np.nonzero(parts == number)
-            left, top, right, bottom = cols.min(), rows.min(), cols.max() + 1, rows.max() + 1
-            own = (parts[top:bottom, left:right] == number).repeat(GRAIN, axis=0).repeat(GRAIN, axis=1)
-            box = tuple(int(edge) * GRAIN for edge in (left, top, right, bottom))
-            picture = Image.fromarray(np.asarray(region.crop((box[0], box[1], box[2], box[3]))) * own[..., None])
+    squares = Tiling(drawing.size, (SQUARE, SQUARE))
+    for cell in Block.whole(squares.shape).cells():
+        x, y, width, height = map(int, squares.rect(cell))
+        for left, top, picture in _separate_parts(drawing.part(x, y, width, height, (0, 0, 0, 0))):
             name = hashlib.sha256(f"{picture.size}".encode() + picture.tobytes()).hexdigest()[:12]
             if name not in cutouts:
                 cutouts[name] = Cutout(name, picture.size, as_png(picture), [])
-            cutouts[name].placements.append(Placement(name, (x + box[0], y + box[1]), y + box[3] + HEADROOM))
+            foot = y + top + picture.height + HEADROOM
+            cutouts[name].placements.append(Placement(name, (x + left, y + top), foot))
     return cutouts.values()
+
+
+def _separate_parts(square: Image.Image) -> Iterator[Sprite]:
+    parts = label(np.asarray(square.getchannel("A").convert("F").reduce(GRAIN)) > 0)
+    for number in np.unique(parts[parts > 0]):
+        rows, cols = np.nonzero(parts == number)
+        left, top, right, bottom = int(cols.min()), int(rows.min()), int(cols.max()) + 1, int(rows.max()) + 1
+        own = (parts[top:bottom, left:right] == number).repeat(GRAIN, axis=0).repeat(GRAIN, axis=1)
+        pixels = np.asarray(square.crop((left * GRAIN, top * GRAIN, right * GRAIN, bottom * GRAIN)))
+        yield Sprite(left * GRAIN, top * GRAIN, Image.fromarray(pixels * own[..., None]))

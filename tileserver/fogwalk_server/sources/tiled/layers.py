@@ -17,9 +17,9 @@ from fogwalk_format.records import MAX_SIDE
 
 from ..settings import TiledNames
 from ..shapes import Outline
-from .drawing import Stamp
+from .drawing import Sprite
 from .placing import corner_of, flipped, outline_of, transformed
-from .tiles import Tiles, load
+from .tilesets import Tilesets, load
 
 Tint = tuple[float, ...]
 
@@ -64,8 +64,8 @@ class Flat(NamedTuple):
 
 
 class Layers:
-    def __init__(self, tiled: TiledMap, tiles: Tiles, names: TiledNames) -> None:
-        self.tiles, self._names, self._order = tiles, names, tiled.render_order or "right-down"
+    def __init__(self, tiled: TiledMap, tilesets: Tilesets, names: TiledNames) -> None:
+        self.tilesets, self._names, self._order = tilesets, names, tiled.render_order or "right-down"
         self.tile_size = width, height = tiled.tile_size
         flats = list(self._flatten(tiled.layers, Flat(Layer(name=""))))
         chunks = [chunk for flat in flats if isinstance(flat.layer, TileLayer) for chunk in flat.layer.chunks or ()]
@@ -104,28 +104,28 @@ class Layers:
             for each in flat.layer.tiled_objects
         )
 
-    def stamps(self, *, overhead: bool) -> Iterator[Stamp]:
+    def sprites(self, *, overhead: bool) -> Iterator[Sprite]:
         """The ground is all below the first overhead layer, and what is above that is overhead too."""
         split = next((index for index, flat in enumerate(self._drawn) if flat.role == "overhead"), len(self._drawn))
         for flat in self._drawn[split:] if overhead else self._drawn[:split]:
             for (x, y), picture in self._pictures(flat):
-                yield Stamp(math.floor(x + flat.offset[0] + 0.5), math.floor(y + flat.offset[1] + 0.5), picture)
+                yield Sprite(math.floor(x + flat.offset[0] + 0.5), math.floor(y + flat.offset[1] + 0.5), picture)
 
     def shapes(self, role: str) -> Iterator[Rect | Outline]:
         """What the layers and objects of a role cover. For collision, tiles can also bring shapes of their own."""
         width, height = self.tile_size
         for flat, each in self.objects():
             if flat.role == role or is_named(role, self._names, each.class_):
-                yield outline_of(each, flat.offset, self.tiles)
+                yield outline_of(each, flat.offset, self.tilesets)
         for flat in self.all:
             for col, row, gid in self._cells(flat.layer):
                 x, y = col * width + flat.offset[0], row * height + flat.offset[1]
-                tile = self.tiles.details(gid) if role == "collision" else None
+                tile = self.tilesets.details(gid) if role == "collision" else None
                 if tile and isinstance(tile.objects, ObjectLayer):
-                    picture = self.tiles.picture(gid)
-                    corner = corner_of(self.tiles.find(gid)[0], (x, y + height), picture.size)
+                    picture = self.tilesets.picture(gid)
+                    corner = corner_of(self.tilesets.find(gid)[0], (x, y + height), picture.size)
                     yield from (
-                        flipped(outline_of(each, (0, 0), self.tiles), gid, corner, picture.size)
+                        flipped(outline_of(each, (0, 0), self.tilesets), gid, corner, picture.size)
                         for each in tile.objects.tiled_objects
                     )
                 elif (flat.role == role and not self._is_eraser(gid)) or (
@@ -135,8 +135,8 @@ class Layers:
 
     def _is_eraser(self, gid: int) -> bool:
         """The Mana World's collision tileset starts with a blank tile, which means free."""
-        tileset, number = self.tiles.find(gid)
-        return number == 0 and tileset.name.lower() == "collision" and not self.tiles.picture(gid).getbbox()
+        tileset, number = self.tilesets.find(gid)
+        return number == 0 and tileset.name.lower() == "collision" and not self.tilesets.picture(gid).getbbox()
 
     def _flatten(self, layers: Iterable[Layer], group: Flat) -> Iterator[Flat]:
         for layer in layers:
@@ -175,17 +175,17 @@ class Layers:
 
         @cache
         def tinted(gid: int) -> Image.Image:
-            return _tinted(self.tiles.picture(gid), flat.tint)
+            return _tinted(self.tilesets.picture(gid), flat.tint)
 
         for col, row, gid in self._cells(layer):
-            tileset, picture = self.tiles.find(gid)[0], tinted(gid)
+            tileset, picture = self.tilesets.find(gid)[0], tinted(gid)
             if tileset.tile_render_size != "tile":
                 raise BuildError(f"the tileset {tileset.name!r} scales its tiles to the grid, which is not supported")
             yield corner_of(tileset, (col * width, (row + 1) * height), picture.size), picture
         if isinstance(layer, ObjectLayer):
             shown = [each for each in layer.tiled_objects if isinstance(each, tiled_object.Tile) and each.visible]
             for each in shown if layer.draw_order == "index" else sorted(shown, key=lambda each: each.coordinates.y):
-                yield transformed(each, tinted(each.gid), self.tiles.find(each.gid)[0])
+                yield transformed(each, tinted(each.gid), self.tilesets.find(each.gid)[0])
         if isinstance(layer, ImageLayer):
             picture = _tinted(load(layer.image, layer.transparent_color), flat.tint)
             axes = zip((layer.repeat_x, layer.repeat_y), flat.offset, picture.size, self.size, strict=True)

@@ -14,7 +14,7 @@ from ..settings import TiledNames
 from .layers import Flat, Layers, is_named
 from .parsing import parse
 from .placing import outline_of
-from .tiles import Tiles
+from .tilesets import Tilesets
 
 
 class Objects:
@@ -39,7 +39,7 @@ class Objects:
                 self.spawn = self.spawn or self._area(flat, each).centre
 
     def _area(self, flat: Flat, thing: tiled_object.TiledObject) -> Rect:
-        shape = outline_of(thing, flat.offset, self._layers.tiles)
+        shape = outline_of(thing, flat.offset, self._layers.tilesets)
         rect = shape if isinstance(shape, Rect) else Rect.around(shape.points)
         width, height = self._layers.tile_size
         return Rect(0, 0, rect.width or width, rect.height or height).centred_on(rect.centre)
@@ -70,4 +70,4 @@ class Objects:
         if not (link and re.search(rb'infinite(="1"|":\s*true)', link.read_bytes())):
             return 0, 0
         tiled, _ = parse(link)
-        return Layers(tiled, Tiles(tiled, link), self._names).origin
+        return Layers(tiled, Tilesets(tiled, link), self._names).origin

@@ -10,7 +10,7 @@ from fogwalk_format.errors import BuildError
 from fogwalk_format.geometry import Point, Rect, Size
 
 from ..shapes import Outline
-from .tiles import DIAGONAL, HORIZONTAL, VERTICAL, Tiles
+from .tilesets import DIAGONAL, HORIZONTAL, VERTICAL, Tilesets
 
 MAX_OBJECT_PIXELS = 2**28
 
@@ -21,11 +21,11 @@ def corner_of(tileset: Tileset, bottom_left: Point, size: Size) -> Point:
     return bottom_left[0] + x, bottom_left[1] - size[1] + y
 
 
-def outline_of(thing: tiled_object.TiledObject, offset: Point, tiles: Tiles) -> Rect | Outline:
+def outline_of(thing: tiled_object.TiledObject, offset: Point, tilesets: Tilesets) -> Rect | Outline:
     x, y = thing.coordinates.x + offset[0], thing.coordinates.y + offset[1]
     box = Rect(0, 0, *thing.size)
     if isinstance(thing, tiled_object.Tile):
-        box = _box(thing, tiles.find(thing.gid)[0], tiles.picture(thing.gid).size)
+        box = _box(thing, tilesets.find(thing.gid)[0], tilesets.picture(thing.gid).size)
     if isinstance(thing, tiled_object.Polygon | tiled_object.Polyline):
         points = [complex(*point) for point in thing.points]
     elif isinstance(thing, tiled_object.Ellipse):

@@ -23,7 +23,7 @@ def load(file: Path, transparent: Color | None = None) -> Image.Image:
     return Image.fromarray(pixels)
 
 
-class Tiles:
+class Tilesets:
     def __init__(self, tiled: TiledMap, file: Path) -> None:
         self._file, self._sets = file, sorted(tiled.tilesets.items(), reverse=True)
         sheets = [tileset.image for _, tileset in self._sets]

@@ -20,25 +20,16 @@ CACHE_BYTES = 256 * 2**20
 METHODS = "GET, HEAD, OPTIONS"
 
 
-class Tiles:
-    """Serves the published files under `res/map/`, a page that lists the maps, /health and /metrics.
+class MapServer:
+    """Serves the published files under `res/map/`, a page that lists the maps, /health and /metrics."""
 
-    `direct` is faster, and is for when nothing else reads or changes the responses on their way out.
-    """
-
-    def __init__(
-        self,
-        res: str | os.PathLike[str],
-        *,
-        cache_bytes: int = CACHE_BYTES,
-        private: bool = False,
-        direct: bool = False,
-    ) -> None:
+    def __init__(self, res: str | os.PathLike[str], *, cache_bytes: int = CACHE_BYTES, private: bool = False) -> None:
         self._maps = Path(res, "map").absolute()
         if not self._maps.is_dir():
             raise FogwalkError(f"{res} has no map folder; publish a map with: fogwalk build PICTURE --out {res}")
         recover(self._maps)
-        self._store, self._respond = Store(str(self._maps), cache_bytes), Responder(private=private, direct=direct)
+        self._store = Store(str(self._maps), cache_bytes)
+        self._respond = Responder(private=private)
         self._statuses: Counter[int] = Counter()
         self._sent = 0
 
@@ -133,9 +124,9 @@ def mount(
 
     Unless `private` is turned off, responses are kept from shared caches and from other origins.
     """
-    tiles = Tiles(res, cache_bytes=cache_bytes, private=private)
+    server = MapServer(res, cache_bytes=cache_bytes, private=private)
 
     async def handle(request: web.Request) -> web.Response:
-        return await tiles.handle(request, "/" + request.match_info["fogwalk_path"])
+        return await server.handle(request, "/" + request.match_info["fogwalk_path"])
 
     app.router.add_route("*", f"/{prefix.strip('/')}".rstrip("/") + "/{fogwalk_path:.*}", handle)
