@@ -8,6 +8,7 @@ Vision runs with its defaults, through `place` and `visible`. The two take turns
 import statistics
 import sys
 import time
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import numpy as np
 import tcod.constants
 import tcod.map
 
-from fogwalk.fog import Vision, field_of_view
+from fogwalk.fog import Ghosts, Vision, field_of_view
 from tests.benchmarks.report import heading, row
 
 TICKS = 15
@@ -68,6 +69,70 @@ def race(opaque, count, radius, share=1, jump=False):
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
+def take_turns(*ticks):
+    """The median milliseconds of each function, which is given the tick's number."""
+    times = [[milliseconds(tick, number) for tick in ticks] for number in range(TICKS * 3)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def teams_against_one(opaque, radius, read, allies=1):
+    """Milliseconds a tick for 50 viewers that all step: in a team each, and in one team."""
+    floor, ids = np.argwhere(~opaque), np.arange(50)
+    path = [dice.choice(floor, 50)]
+    for _ in range(TICKS * 3):
+        path.append(moved(~opaque, floor, path[-1], 1, False))
+    many, one = Vision(opaque), Vision(opaque)
+    for team, other in product(range(50), repeat=2):
+        if team // allies == other // allies:
+            many.share(team, other)
+
+    def tick(vision, teams, number):
+        vision.place(ids, path[number], radius, teams)
+        read(vision, path[number], vision.teams)
+
+    return take_turns(partial(tick, many, ids), partial(tick, one, 0))
+
+
+def compare_teams(opaque):
+    def sees(vision, cells, teams):
+        return [vision.sees(cells, team) for team in teams]
+
+    cases = {
+        "place alone": (12, lambda *_: None),
+        "and one sees for all teams": (12, lambda vision, cells, teams: vision.sees(cells, np.c_[teams])),
+        "and sees for each team": (12, sees),
+        "and visible for each team": (12, lambda vision, cells, teams: [vision.visible(team) for team in teams]),
+        "sees for each, radii of 4 to 32": (dice.uniform(4, 32, 50), sees),
+        "sees for each, allied in fives": (12, sees, 5),
+        "sees for each, all allied": (12, sees, 50),
+    }
+    heading("50 viewers step, ms", "50 teams", "one team", "ratio")
+    for name, case in cases.items():
+        many, one = teams_against_one(opaque, *case)
+        row(name, many, one, many / one)
+
+
+def calls_on(side):
+    """Calls to time, on an explored grid with a building that nobody has seen in every fourth tile."""
+    vision = Vision(dice.random((side, side)) < 0.1)
+    everything = np.ones((side, side), bool)
+    vision.explore(everything)
+    ghosts = Ghosts(vision)
+    for top, left in product(range(0, side, 64), repeat=2):
+        ghosts.put((top, left), np.s_[top : top + 3, left : left + 3], "whole")
+
+    def move(number):
+        vision.place([0], [(200, 200 + number)], 32)
+        vision.visible()
+
+    return {
+        "one move at radius 32, with ghosts": move,
+        "reveal at radius 32": lambda number: vision.reveal((200, 200 + number), 32),
+        "sees_block of 72x128": lambda number: vision.sees_block(np.s_[200:272, number : number + 128]),
+        "explore the whole grid": lambda number: vision.explore(everything),
+    }
+
+
 def main(files=()):
     heading("The first call at a radius, ms", "Fogwalk")
     for radius in (64, 128):
@@ -79,9 +144,9 @@ def main(files=()):
     }
     for file in map(Path, files):
         maps[file.stem] = ~np.isin(np.array(list(map(list, file.read_text().splitlines()[4:]))), list(".GS"))
-    heading("1,000 viewers: times faster than libtcod", "all step", "all jump", "a tenth step", "none move")
+    heading("1,000 viewers: times faster than libtcod", "all step", "all jump", "a tenth step")
     for radius, (name, opaque) in product((12, 32), maps.items()):
-        races = [race(opaque, 1000, radius, *case) for case in [(1, False), (1, True), (0.1, False), (0, False)]]
+        races = [race(opaque, 1000, radius, *case) for case in [(1, False), (1, True), (0.1, False)]]
         row(f"radius {radius}, {name}", *(theirs / ours for ours, theirs in races))
 
     heading("All step on random 1024, 10% walls: ms", "Fogwalk", "libtcod", "times faster")
@@ -89,9 +154,13 @@ def main(files=()):
         ours, theirs = race(maps["random 1024, 10% walls"], count, radius)
         row(f"radius {radius}, {count:,} viewers", f"{ours:.3f}", f"{theirs:.3f}", theirs / ours)
 
-    heading("One move at radius 32, ms", "4096x4096", "512x512", "ratio")
-    large, small = (race(dice.random((side, side)) < 0.1, 1, 32)[0] for side in (4096, 512))
-    row("", f"{large:.3f}", f"{small:.3f}", large / small)
+    compare_teams(maps["random 1024, 10% walls"])
+
+    heading("By the grid's size, ms", "4096x4096", "512x512", "ratio")
+    on_large, on_small = calls_on(4096), calls_on(512)
+    for name in on_large:
+        large, small = take_turns(on_large[name], on_small[name])
+        row(name, f"{large:.3f}", f"{small:.3f}", large / small)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,16 @@
+import gc
 import math
 import subprocess
 import sys
+import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
 
 from fogwalk import InvalidValue
 from fogwalk.fog import Ghosts, Vision, field_of_view
+from fogwalk.fog.light import Light
 from fogwalk_format.grids import label
 from tests.fog import reference
 
@@ -26,11 +30,27 @@ def test_many_viewers_see_what_each_would_alone(count, radius, repairs):
     assert not alone.all()
 
 
-def test_vision_equals_the_reference():
-    opaque = np.random.default_rng(5).random((40, 40)) < 0.1
-    vision = Vision(opaque, light_walls=False, seal_corners=False)
-    vision.place([0], [(31, 32)], 14)
-    assert np.array_equal(vision.visible(), reference.field_of_view(opaque, (31, 32), 14))
+@pytest.mark.parametrize("seed", range(8))
+def test_each_team_equals_the_reference_with_height_and_brush(seed):
+    random = np.random.default_rng(seed)
+    opaque = random.random((40, 70)) < [0.03, 0.3][seed % 2]
+    height = random.integers(0, 3, (4, 7)).repeat(10, 0).repeat(10, 1)
+    brush = (random.random((8, 14)) < 0.4).repeat(5, 0).repeat(5, 1)
+    teams, cells = np.arange(10), random.integers(0, opaque.shape, (10, 2))
+    radii, facing = random.uniform(1, 50, 10), random.uniform(-360, 360, 10)
+    vision = Vision(opaque, height=height, brush=brush)
+    vision.place(teams, cells, radii, teams, facing=facing)
+    for team, cell in enumerate(map(tuple, cells.tolist())):
+        in_line = reference.field_of_view(opaque, cell, radii[team], height=height, facing=facing[team])
+        assert np.array_equal(vision.explored(team), in_line)
+        assert np.array_equal(vision.visible(team), in_line & ~reference.hidden_by_brush(brush, cell))
+
+
+def test_a_viewer_that_a_door_closes_on_sees_the_side_that_it_faces():
+    vision = Vision(OPEN)
+    vision.place([0, 1], [(20, 20)] * 2, 9, team=[0, 1], facing=[10, 170])
+    vision.set_opaque(np.s_[:, 20:21], True)
+    assert vision.sees([(20, 19), (20, 20), (20, 21)], [[0], [1]]).tolist() == [[0, 1, 1], [1, 1, 0]]
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -59,15 +79,16 @@ def test_after_random_edits_the_state_equals_one_built_from_scratch(seed):
                 shares ^= {pair := tuple(random.permutation(3)[:2].tolist())}
                 vision.share(*pair, pair in shares)
             case _:
-                ids, team = random.choice(20, 6, replace=False), int(random.integers(3))
+                ids, teams = random.choice(20, 6, replace=False), random.integers(3, size=random.choice([1, 6]))
                 cells, radii = random.integers(0, shape, (6, 2)), random.uniform(1, 20, 6)
                 more = {
                     "facing": random.uniform(0, 360, 6),
                     "cone": random.choice([90, 360], 6),
                     "ignore_walls": random.random(6) < 0.1,
                 }
-                vision.place(ids, cells, radii, team, **more)
+                vision.place(ids, cells, radii, teams, **more)
                 for at, key in enumerate(ids.tolist()):
+                    team = teams[at % len(teams)]
                     viewers[key] = cells[at], radii[at], team, {name: values[at] for name, values in more.items()}
         fresh = Vision(opaque, **land)
         for key, (cell, radius, team, more) in viewers.items():
@@ -120,14 +141,15 @@ def test_low_does_not_see_high_or_past_it_and_a_flare_sees_all():
 
 
 def test_a_door_or_a_step_touches_only_what_is_near():
-    vision, told = Vision(np.zeros((2000, 2000), bool)), []
+    vision = Vision(np.zeros((2000, 2000), bool))
     vision.place([0, 1], [(50, 50), (1900, 1900)], 10)
-    vision.listeners.append(lambda team, blocks: told.extend(blocks))
+    changes = vision.watch()
+    assert changes.take().tolist() == [[1, 1], [59, 59]]
     vision.place([0, 1], [(50, 50), (1900, 1900)], 10)
-    assert not told
+    assert changes.take().shape == (0, 2)
     vision.set_opaque(np.s_[40:60, 52:53], True)
     vision.place([0, 1], [(50, 51), (1900, 1900)], 10)
-    assert max(block.rows.stop for block in told) <= 64
+    assert changes.take().tolist() == [[1, 1]]
     assert vision.sees([(50, 52), (50, 53), (1900, 1905), (-1, 0), (2000, 5)]).tolist() == [
         True,
         False,
@@ -155,6 +177,63 @@ def test_a_teams_revision_grows_with_each_change_to_its_exploration():
     assert (vision.forgettings(3), vision.forgettings(7), vision.teams) == (1, 0, [3, 7])
 
 
+@pytest.mark.parametrize("ever", [False, True])
+def test_every_way_to_read_agrees(ever):
+    random, teams = np.random.default_rng(3), [-4, 0, 2**60]
+    vision = Vision(random.random((150, 203)) < 0.05)
+    whole = vision.explored if ever else vision.visible
+    changes, copy = vision.watch(-4), np.zeros((5, 32, 7, 32), bool)
+    for ticks in (1, 2, 40):
+        for _ in range(ticks):
+            vision.place(range(6), random.integers(0, (150, 203), (6, 2)), 15, teams * 2)
+        tiles = changes.take()
+        copy[tiles[:, 0], :, tiles[:, 1]] = vision.sees_tiles(tiles, -4, ever=ever)
+        assert np.array_equal(copy.reshape(160, 224)[:150, :203], whole(-4))
+        cells = np.argwhere(np.ones((150, 203)))
+        answers = vision.sees(cells, np.c_[[*teams, 9]], ever=ever)
+        assert np.array_equal(answers, [whole(team).ravel() for team in (*teams, 9)])
+        for where in (np.s_[:, :], np.s_[31:97, 64:999], np.s_[-9:, :-40], np.s_[7:7, 3:9], np.s_[5::8, 190:3:-7]):
+            assert np.array_equal(vision.sees_block(where, 2**60, ever=ever), whole(2**60)[where])
+    assert vision.teams == teams
+
+
+def test_teams_and_reveals_take_little_memory_on_a_large_grid():
+    vision, teams = Vision(np.zeros((4096, 4096), bool)), np.arange(50)
+    cells = np.random.default_rng(0).integers(0, 4096, (50, 2))
+    tracemalloc.start()
+    vision.place(teams, cells, 12, teams)
+    vision.reveal((2000, 2000), 30)
+    assert all(vision.sees(cells, team)[team] for team in teams)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 50 * 120_000
+
+
+def test_a_vision_and_its_readers_are_freed_without_the_cycle_collector():
+    gc.disable()
+    try:
+        vision = Vision(OPEN, brush=OPEN)
+        kept, dropped, light = Ghosts(vision), Ghosts(vision), Light(vision, 32)
+        kept.put("mill", np.s_[5:6, 5:6], "new")
+        vision.visible()
+        references = [weakref.ref(each) for each in (dropped, light, vision, kept)]
+        del dropped, light
+        vision.place([0], [(5, 5)], 4)
+        assert kept.known == {"mill": "new"}
+        assert [each() for each in references] == [None, None, vision, kept]
+        del vision, kept
+        assert not any(each() for each in references)
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(("cell", "radius"), [((63.5, 31), 33.2), ((-9, 120), 20), ((-99, 5), 3), ((5, 5), 1e12)])
+def test_a_revealed_circle_is_exact(cell, radius):
+    vision, (rows, cols) = Vision(np.ones((100, 130))), np.indices((100, 130))
+    vision.reveal(cell, radius)
+    assert np.array_equal(vision.explored(), np.hypot(rows - cell[0], cols - cell[1]) < radius)
+
+
 def test_a_circle_can_be_revealed_and_all_forgotten():
     vision = Vision(np.ones((41, 41)))
     vision.place([0], [(40, 40)], 1)
@@ -176,6 +255,19 @@ def test_a_circle_can_be_revealed_and_all_forgotten():
         (lambda vision: vision.place([0], [9, 9], 5), r"\(2,\)"),
         (lambda vision: vision.place([0, 1], [(9, 9)], 5), "2 ids for 1"),
         (lambda vision: vision.place([0, 0], [(9, 9), (3, 3)], 5), "id 0 is given twice"),
+        (lambda vision: vision.place([0, 1], [(9, 9), (99, 3)], 5, [4, 5]), "99"),
+        (lambda vision: vision.place([0, 1], [(9, 9), (3, 3)], 5, [4, 5, 6]), r"2 of them, not of shape \(3,\)"),
+        (lambda vision: vision.place([0, 1], [(9, 9), (3, 3)], 5, [4, 1.5]), "team.*1.5"),
+        (lambda vision: vision.place([0, 1], [(9, 9), (3, 3)], 5, [4, [5]]), r"team.*\[4, \[5\]\]"),
+        (lambda vision: vision.place([0], [(9, 9)], 5, "red"), "team.*'red'"),
+        (lambda vision: vision.place([0], [(9, 9)], 5, None), "team.*None"),
+        (lambda vision: vision.place([0], [(9, 9)], 5, 2**63), f"team.*{2**63}"),
+        (lambda vision: vision.share(4, "red"), "team.*'red'"),
+        (lambda vision: vision.visible([0, 1]), r"team.*\[0, 1\]"),
+        (lambda vision: vision.sees([(9, 9)], [0, 1]), r"\(2,\) do not fit 1"),
+        (lambda vision: vision.sees_block((3.5, 4)), "3.5"),
+        (lambda vision: vision.sees_tiles([(0, 2)]), r"\(0, 2\)"),
+        (lambda vision: vision.reveal((math.nan, 4), 3, 4), "nan"),
         (lambda vision: vision.remove([0, 77]), "77"),
         (lambda vision: vision.explore(np.ones((2, 2))), r"\(2, 2\)"),
         (lambda vision: vision.set_opaque(np.s_[:3, :3], np.ones((2, 2))), r"\(2, 2\)"),
@@ -188,7 +280,8 @@ def test_a_bad_call_is_quoted_and_changes_nothing(call, quoted):
     vision.place([0], [(30, 30)], 5)
     with pytest.raises(InvalidValue, match=quoted):
         call(vision)
-    vision.place([], [], 5)
+    vision.place([], [], 5, [])
+    assert vision.teams == [0]
     assert np.array_equal(vision.explored(), field_of_view(OPEN, (30, 30), 5))
     vision.remove([0])
     assert not vision.visible().any()
@@ -209,6 +302,30 @@ def test_ghosts_stay_as_last_seen_and_a_building_in_view_appears_at_once():
     assert ghosts.known == {"mill": "new", "barn": "new", "fort": "new"}
     vision.share(1, 0)
     assert ghosts.known == {"mill": "burnt", "fort": "new"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_ghosts_equal_a_rescan_of_every_building_after_each_change(seed):
+    random = np.random.default_rng(seed)
+    vision = Vision(random.random((90, 110)) < 0.05)
+    ghosts, real, seen = Ghosts(vision), {}, {}
+    for step in range(300):
+        key, (row, col) = int(random.integers(12)), random.integers(0, 90, 2)
+        if step % 3:
+            vision.place([key % 2], [(row, col)], 14)
+        elif key in real and step % 2:
+            ghosts.remove(key)
+            del real[key]
+        else:
+            real[key] = np.s_[row : row + 7, col : col + key * 3 + 1], step
+            ghosts.put(key, *real[key])
+        for key in range(12):
+            if key in real and vision.visible()[real[key][0]].any():
+                seen[key] = real[key]
+            elif key in seen and vision.visible()[seen[key][0]].any():
+                del seen[key]
+        assert ghosts.known == {key: state for key, (_, state) in seen.items()}
+    assert seen
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -49,7 +49,6 @@ class FogLayer:
             self._painter.draw(area, extent)
 
     def delete(self) -> None:
-        self._light.close()
         self._texture.delete()
         if self._sheet:
             self._sheet.delete()

@@ -4,8 +4,9 @@ from .corners import GIDS, MASK_SHEET, WARCRAFT, Convention, CornerGrid
 from .ghosts import Ghosts
 from .look import Look
 from .sheets import Sheet
-from .sight import MAX_RADIUS, field_of_view
+from .sight import field_of_view
 from .terrain import Terrain
+from .viewers import MAX_RADIUS
 from .vision import Vision
 
 __all__ = [

@@ -1,8 +1,18 @@
 """Flags packed into 32-bit words, in the three layouts that sight passes through.
 
-- Rows, [viewer, word, row]: the square round each viewer, with a row's cells side by side in its words.
-- Planes, [cell, group]: one cell of every viewer's square, with viewers side by side in each word.
-- Tiles, [tile, row]: the map in squares of 32 by 32 cells.
+Take viewers A, B and C, and the square of cells round each. A box below is a word, and one operation
+on it does the work of all its bits.
+
+    Rows: a row of one square       Planes: one cell of all squares      Tiles: a row of 32x32 map cells
+    [viewer, word, row]             [cell, group of viewers]             [tile, row]
+
+    A  [a0 a1 a2]                   cell 0  [a0 b0 c0]                   [.. .. a0 a1] [a2 .. .. ..]
+       [a3 a4 a5]    to_planes ->   cell 1  [a1 b1 c1]                   [.. .. a3 a4] [a5 .. .. ..]
+    B  [b0 b1 b2]    <- to_rows     cell 2  [a2 b2 c2]                   [b0 b1 b2 ..] [.. .. .. ..]
+       [b3 b4 b5]                   cell 3  [a3 b3 c3]                   [b3 b4 b5 ..] [.. .. .. ..]
+
+Rows are cut from the map with two shifts. Shadows are cast on planes, where "cell 1 hides cell 2" is one
+OR for every viewer at once. Back in rows, `to_tiles` shifts each square to where it lies on the map.
 """
 
 from typing import Any
@@ -14,8 +24,10 @@ from numpy.typing import NDArray
 from fogwalk_format.geometry import Block
 from fogwalk_format.grids import Grid
 
+from .arrays import Indices
+
 Words = NDArray[np.uint32]
-Indices = NDArray[np.intp]
+Planes = NDArray[np.unsignedinteger[Any]]
 
 WIDTH = 32
 MARGIN = 160  # cells of padding round a grid: whole words, and more than any viewer's square sticks out
@@ -32,48 +44,56 @@ def pack(flags: Grid) -> Words:
 
 
 def unpack(words: Words) -> Grid:
-    return np.unpackbits(words.reshape(-1).view(np.uint8), bitorder="little").view(bool).reshape(*words.shape, WIDTH)
+    flags = np.unpackbits(words.ravel().view(np.uint8), bitorder="little")
+    return flags.view(bool).reshape(*words.shape, WIDTH)
 
 
-def padded_tiles(shape: tuple[int, ...]) -> tuple[int, int]:
-    """The rows and columns of tiles that hold a grid with its margin."""
-    return -(-(shape[0] + 2 * MARGIN) // WIDTH), -(-(shape[1] + 2 * MARGIN) // WIDTH)
+def tiles_under(block: Block) -> Block:
+    return block.scaled(1 / WIDTH)
+
+
+def pack_tiles(flags: Grid) -> Words:
+    """A grid as [row of tiles, column of tiles, row]. Tiles that stick out are filled with zeros."""
+    rows, cols = (span.stop for span in tiles_under(Block.whole(flags.shape)))
+    packed = np.packbits(flags, axis=1, bitorder="little")
+    padded = np.zeros((rows * WIDTH, cols * WIDTH // 8), np.uint8)
+    padded[Block.whole(packed.shape)] = packed
+    return padded.view("<u4").reshape(rows, WIDTH, cols).swapaxes(1, 2)
+
+
+def unpack_tiles(tiles: Words) -> Grid:
+    """The reverse of `pack_tiles`."""
+    rows, cols, _ = tiles.shape
+    return unpack(tiles.swapaxes(1, 2)).reshape(rows * WIDTH, cols * WIDTH)
 
 
 class PackedGrids:
     """A stack of grids, from which the squares round many viewers can be cut at once."""
 
     def __init__(self, count: int, shape: tuple[int, ...]) -> None:
-        rows, cols = padded_tiles(shape)
-        self._words: Words = np.zeros((count, cols, rows * WIDTH), np.uint32)  # A column of words is contiguous.
-        self._windows: dict[tuple[int, int], Words] = {}
-
-    @staticmethod
-    def aligned(block: Block, shape: tuple[int, ...]) -> Block:
-        """The block, widened to whole words."""
-        start, stop = block.cols.start // WIDTH * WIDTH, -(-block.cols.stop // WIDTH) * WIDTH
-        return Block(block.rows, slice(start, min(stop, shape[1])))
+        rows, cols = (side + 2 * MARGIN + WIDTH for side in shape)
+        self._words: Words = np.zeros((count, cols // WIDTH, rows), np.uint32)  # A column of words is contiguous.
+        self._windows: dict[int, Words] = {}
 
     def write(self, index: int, block: Block, flags: Grid) -> None:
-        """The block must be aligned."""
-        words = pack(np.pad(flags, [(0, 0), (0, -flags.shape[1] % WIDTH)]).reshape(len(flags), -1, WIDTH)).T
+        """The block must be of whole tiles, as far as the grid goes."""
+        tiles = pack_tiles(flags)
+        columns = tiles.swapaxes(0, 1).reshape(tiles.shape[1], -1)
         first, top = (block.cols.start + MARGIN) // WIDTH, block.rows.start + MARGIN
-        self._words[index, first : first + len(words), top : top + len(flags)] = words
+        self._words[index, first : first + len(columns), top : top + columns.shape[1]] = columns
 
-    def tiles(self, index: int) -> Words:
-        words: Words = self._words[index]
-        return words.reshape(len(words), -1, WIDTH).swapaxes(0, 1).reshape(-1, WIDTH)
-
-    def rows(self, which: Indices | int, corners: Indices, words: int, side: int) -> Words:
-        """The squares with these top left corners, which count from the margin's."""
-        if (words, side) not in self._windows:
-            self._windows[words, side] = sliding_window_view(self._words, (words + 1, side), (1, 2))
-        cut: Words = self._windows[words, side][which, corners[1] // WIDTH, corners[0]]
-        shift = _shifts(corners)
+    def rows(self, which: Indices | int, corners: Indices, side: int) -> Words:
+        """The squares with these top left corners."""
+        if side not in self._windows:
+            words = -(-side // WIDTH)
+            self._windows[side] = sliding_window_view(self._words, (words + 1, side), (1, 2))
+        top, left = corners + MARGIN
+        cut: Words = self._windows[side][which, left // WIDTH, top]
+        shift = _shifts(left)
         return cut[:, :-1] >> shift | cut[:, 1:] << WIDTH - shift
 
 
-def to_planes(rows: Words) -> NDArray[Any]:
+def to_planes(rows: Words) -> Planes:
     """Cells come in the order [bit, word, row]."""
     lanes = 8 if rows.size <= FEW_WORDS else WIDTH
     groups = -(-len(rows) // lanes)
@@ -81,7 +101,8 @@ def to_planes(rows: Words) -> NDArray[Any]:
     padded.reshape(-1, *rows.shape[1:])[: len(rows)] = rows
     if lanes == WIDTH:
         return _transpose(padded.swapaxes(1, 2).copy()).reshape(-1, groups)
-    merged: NDArray[np.uint64] = _LANE_BITS @ unpack(padded).reshape(lanes, -1).view(np.uint64)
+    byte_per_cell = unpack(padded).reshape(lanes, -1)
+    merged: NDArray[np.uint64] = _LANE_BITS @ byte_per_cell.view(np.uint64)  # Eight cells to a multiplication.
     return merged.view(np.uint8).reshape(groups, -1, WIDTH).T.reshape(-1, groups)
 
 
@@ -98,17 +119,19 @@ def to_rows(planes: NDArray[Any], shape: tuple[int, ...]) -> Words:
 def to_tiles(rows: Words, corners: Indices) -> Words:
     """Shift each square onto the tiles that it covers, as [viewer, column of tiles, row of tiles, row]."""
     count, words, side = rows.shape
-    shift = _shifts(corners)
-    shifted = np.zeros((count, words + 1, side), np.uint32)
+    span = words + 1
+    shift = _shifts(corners[1])
+    shifted = np.zeros((count, span, side), np.uint32)
     np.left_shift(rows, shift, out=shifted[:, :-1])
     shifted[:, 1:] |= rows >> WIDTH - shift
-    tiles = np.zeros((count, words + 1, (words + 1) * WIDTH), np.uint32)
+
+    # A view with one window for each distance from the top of a tile moves all squares down in one assignment.
+    tiles = np.zeros((count, span, span * WIDTH), np.uint32)
     by_viewer, by_column, by_row = tiles.strides
-    by_offset: Words = np.ndarray(
-        (count, WIDTH, words + 1, side), np.uint32, tiles, 0, (by_viewer, by_row, by_column, by_row)
-    )
-    by_offset[np.arange(count), corners[0] % WIDTH] = shifted
-    return tiles.reshape(count, words + 1, words + 1, WIDTH)
+    strides = by_viewer, by_row, by_column, by_row
+    windows: Words = np.ndarray((count, WIDTH, span, side), np.uint32, tiles, 0, strides)
+    windows[np.arange(count), corners[0] % WIDTH] = shifted
+    return tiles.reshape(count, span, span, WIDTH)
 
 
 def any_set(tiles: Words) -> Grid:
@@ -118,8 +141,8 @@ def any_set(tiles: Words) -> Grid:
     return marked
 
 
-def _shifts(corners: Indices) -> Words:
-    return (corners[1, :, None, None] % WIDTH).astype(np.uint32)
+def _shifts(cols: Indices) -> Words:
+    return (cols % WIDTH).astype(np.uint32)[:, None, None]
 
 
 def _transpose(words: Words) -> Words:

@@ -3,17 +3,24 @@
 from collections.abc import Hashable
 from typing import Generic, NamedTuple, TypeVar
 
+import numpy as np
+
 from fogwalk_format.errors import InvalidValue
 from fogwalk_format.geometry import Block
 from fogwalk_format.grids import Grid
 
+from .arrays import Indices
+from .bits import WIDTH, tiles_under
+from .checks import as_block
 from .vision import Vision
 
 State = TypeVar("State")
 
 
 class _Building(NamedTuple, Generic[State]):
-    cells: tuple[slice, slice]
+    cells: Block
+    masks: dict[int, int]
+    """The same cells by tile, as `_as_integers` gives them."""
     state: State
 
 
@@ -36,10 +43,12 @@ class Ghosts(Generic[State]):
 
     def __init__(self, vision: Vision, team: int = 0) -> None:
         self._vision, self._team = vision, team
+        self._tile_cols = tiles_under(Block.whole(vision.opaque.shape)).cols.stop
         self._real: dict[Hashable, _Building[State]] = {}
         self._seen: dict[Hashable, _Building[State]] = {}
-        self._unwitnessed: set[Hashable] = set()
-        vision.listeners.append(self._look)
+        self._waiting: dict[int, dict[Hashable, int]] = {}
+        """By tile, the buildings of which the team is mistaken, with the cells there that would put it right."""
+        vision.listen(team, self._witness_tiles)
 
     @property
     def known(self) -> dict[Hashable, State]:
@@ -47,26 +56,67 @@ class Ghosts(Generic[State]):
 
     def put(self, key: Hashable, cells: tuple[slice, slice], state: State) -> None:
         """Add or change a building that stands on `grid[rows, cols]`."""
-        if not self._vision.opaque[cells].size:
+        block = as_block(cells, self._vision.opaque.shape)
+        if not self._vision.opaque[block].size:
             raise InvalidValue(f"{cells} holds no cell of the grid")
-        self._real[key] = _Building(cells, state)
-        self._witness(key, self._vision.visible(self._team))
+        self._stop_waiting(key)
+        self._real[key] = _Building(block, self._masks(block), state)
+        self._witness(key)
 
     def remove(self, key: Hashable) -> None:
-        if self._real.pop(key, None) is None:
+        if key not in self._real:
             raise InvalidValue(f"there is no building with the id {key!r}")
-        self._witness(key, self._vision.visible(self._team))
+        self._stop_waiting(key)
+        del self._real[key]
+        self._witness(key)
 
-    def _look(self, team: int, changed: list[Block]) -> None:
-        if team == self._team and self._unwitnessed:
-            visible = self._vision.visible(team)
-            for key in list(self._unwitnessed):
-                self._witness(key, visible)
+    def _witness_tiles(self, changed: Indices) -> None:
+        tiles = list(self._waiting.keys() & changed.tolist()) if self._waiting else []
+        if not tiles:
+            return
+        visible = self._vision.sees_tiles(np.stack(np.divmod(tiles, self._tile_cols), axis=1), self._team)
+        in_view: list[Hashable] = []
+        for tile, cells in zip(tiles, _as_integers(visible), strict=True):
+            in_view += [key for key, mask in self._waiting[tile].items() if mask & cells]
+        for key in dict.fromkeys(in_view):
+            self._stop_waiting(key)
+            self._witness(key)
 
-    def _witness(self, key: Hashable, visible: Grid) -> None:
+    def _witness(self, key: Hashable) -> None:
         real, seen = self._real.get(key), self._seen.get(key)
-        if real and visible[real.cells].any():
+        if real and self._vision.sees_block(real.cells, self._team).any():
             self._seen[key] = real
-        elif seen and visible[seen.cells].any():
+        elif seen and self._vision.sees_block(seen.cells, self._team).any():
             del self._seen[key]
-        (self._unwitnessed.discard if self._seen.get(key) is real else self._unwitnessed.add)(key)
+        for tile, mask in self._in_doubt(key).items():
+            self._waiting.setdefault(tile, {})[key] = mask
+
+    def _stop_waiting(self, key: Hashable) -> None:
+        for tile in self._in_doubt(key):
+            del self._waiting[tile][key]
+            if not self._waiting[tile]:
+                del self._waiting[tile]
+
+    def _in_doubt(self, key: Hashable) -> dict[int, int]:
+        """By tile, where a building is and where it is believed to be, unless the two agree."""
+        real, seen = self._real.get(key), self._seen.get(key)
+        masks: dict[int, int] = {}
+        if real is not seen:
+            for building in filter(None, (real, seen)):
+                for tile, mask in building.masks.items():
+                    masks[tile] = masks.get(tile, 0) | mask
+        return masks
+
+    def _masks(self, block: Block) -> dict[int, int]:
+        tiles = tiles_under(block)
+        rows, cols = (span.stop - span.start for span in tiles)
+        cells = np.zeros((rows * WIDTH, cols * WIDTH), bool)
+        cells[block.within(tiles.scaled(WIDTH))] = True
+        by_tile = cells.reshape(rows, WIDTH, cols, WIDTH).swapaxes(1, 2)
+        numbers = [row * self._tile_cols + col for row, col in tiles.cells()]
+        return dict(zip(numbers, _as_integers(by_tile), strict=True))
+
+
+def _as_integers(tiles: Grid) -> list[int]:
+    """Each tile's cells as the bits of one number, so that one AND tells whether two overlap."""
+    return [int.from_bytes(tile) for tile in np.packbits(tiles).view(f"V{WIDTH * WIDTH // 8}").tolist()]

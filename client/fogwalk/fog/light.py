@@ -18,20 +18,30 @@ class Light:
 
     def __init__(self, vision: Vision, cell_size: int, team: int = 0, *, lasting: bool = False) -> None:
         self._vision, self.team = vision, team
-        self._bright = vision.explored if lasting else vision.visible
+        self._lasting = lasting
         self._depth = min(WALL_DEPTH // cell_size, MAX_DEPTH)
-        self._changes = [each.grown(self._depth, vision.opaque.shape) for each in blocks(vision.explored(team))]
+        self._changes = vision.watch(team)
         self.shape = vision.opaque.shape
-        vision.listeners.append(self._note)
 
     def take_changes(self) -> list[Block]:
-        changes, self._changes = self._changes, []
+        """The cells whose flags may have changed since the last call."""
+        changes: list[Block] = []
+        if self._changes:
+            tiles = self._changes.take()
+            top, left = first = tiles.min(axis=0).tolist()
+            marked = np.zeros(tiles.max(axis=0) - first + 1, bool)
+            marked[*(tiles - first).T] = True
+            for rows, cols in blocks(marked):
+                block = Block(slice(rows.start + top, rows.stop + top), slice(cols.start + left, cols.stop + left))
+                changes = merged(changes, block.scaled(Vision.TILE).grown(self._depth, self.shape))
         return changes
 
     def flags(self, block: Block) -> NDArray[np.uint8]:
         """EXPLORED and VISIBLE, as bits per cell."""
         outer = block.grown(self._depth, self.shape)
-        flags = self._bright(self.team)[outer] * np.uint8(VISIBLE) | self._vision.explored(self.team)[outer]
+        explored = self._vision.sees_block(outer, self.team, ever=True)
+        bright = explored if self._lasting else self._vision.sees_block(outer, self.team)
+        flags = bright * np.uint8(VISIBLE) | explored
         walls = self._vision.opaque[outer] * np.uint8(EXPLORED | VISIBLE)
         for step in range(self._depth if walls.any() else 0):
             beside = flags.copy()
@@ -43,13 +53,6 @@ class Light:
             flags |= beside & walls
         lit: NDArray[np.uint8] = flags[block.within(outer)]
         return lit
-
-    def close(self) -> None:
-        self._vision.listeners.remove(self._note)
-
-    def _note(self, team: int, changed: list[Block]) -> None:
-        for block in changed if team == self.team else ():
-            self._changes = merged(self._changes, block.grown(self._depth, self.shape))
 
 
 def merged(blocks: list[Block], new: Block) -> list[Block]:

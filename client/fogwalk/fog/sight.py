@@ -1,29 +1,24 @@
-"""What viewers see of a landscape: walls, ground levels and brush, each viewer's range and cone."""
+"""What viewers see past walls, high ground and brush, within each one's range and cone."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fogwalk_format.errors import InvalidValue
 from fogwalk_format.geometry import Block, Cell
 from fogwalk_format.grids import MAX_LEVEL, Grid, label
 
-from .bits import MARGIN, Indices, PackedGrids, Words, pack, to_planes, to_rows, unpack
+from .arrays import Indices, distinct
+from .bits import WIDTH, PackedGrids, Words, pack, tiles_under, to_planes, to_rows, unpack
+from .checks import as_grid
 from .shadows import Shadows, shadows_for
+from .sides import far_sides
+from .viewers import CONE, FACING, FLYING, RADIUS, Viewers, check_viewers, viewer_table
 
-MAX_RADIUS = 128  # cells; a table grows as the cube of its radius
-
-Viewers = NDArray[np.float64]
-"""One column per viewer, with these rows."""
-ROW, COL, RADIUS, FACING, CONE, FLYING = range(6)
-_RULES = {
-    RADIUS: f"a radius must be above 0 and at most {MAX_RADIUS} cells",
-    FACING: "facing must be a number of degrees",
-    CONE: "a cone must be 0 to 360 degrees",
-    FLYING: "ignore_walls must be true or false",
-}
+RADIUS_STEP = 4  # Radii are rounded up to a multiple of this, so that close ones share a shadow table.
+BATCH_CELLS = 2**22  # So many cells of viewers' squares fit the processor's cache.
 
 
 def field_of_view(
@@ -33,82 +28,38 @@ def field_of_view(
 
     A cell is in range if dx² + dy² < radius², and hidden if the line between the two centres passes
     through the inside of another opaque cell. `seal_corners` also stops sight between two opaque cells
-    that touch at a corner. `light_walls` shows the opaque cells that touch visible floor on the viewer's
-    side, so that a room's walls are whole.
+    that touch at a corner, and lets a viewer inside a wall see only one side of it. `light_walls` shows
+    the opaque cells that touch visible floor on the viewer's side, so that a room's walls are whole.
 
     >>> field_of_view([[0, 0, 1, 0, 0]], (0, 0), 9).astype(int)
     array([[1, 1, 1, 0, 0]])
     """
     grid = as_grid("opaque", opaque, None)
-    viewer = describe(grid.shape, [cell], radius)
-    shadows, (row, col) = shadows_for(int(table_radius(viewer)[0])), map(int, cell)
-    square = Block(*(slice(middle - shadows.reach, middle + shadows.reach + 1) for middle in (row, col)))
+    viewer = viewer_table([cell], radius)
+    check_viewers(viewer, grid.shape)
+    [(shadows, _)] = batches(viewer)
+    square = Block(*(slice(int(middle) - shadows.reach, int(middle) + shadows.reach + 1) for middle in cell))
     near = square.grown(0, grid.shape)
     viewer[:2, 0] -= near.rows.start, near.cols.start
-    [rows] = Landscape(grid[near], light_walls=light_walls, seal_corners=seal_corners).look(viewer, shadows)
+    obstacles = Obstacles(grid[near], light_walls=light_walls, seal_corners=seal_corners)
+    [rows] = obstacles.line_of_sight(viewer, shadows)
     visible = np.zeros(grid.shape, bool)
-    visible[near] = np.hstack(list(unpack(rows[0])))[near.within(square)]
+    visible[near] = unpack(rows.T).reshape(shadows.side, -1)[near.within(square)]
     return visible
 
 
-def as_grid(name: str, values: ArrayLike, shape: tuple[int, ...] | None) -> NDArray[Any]:
-    grid = np.asarray(values)
-    if grid.ndim != 2 or not grid.size or grid.shape != (shape or grid.shape):
-        raise InvalidValue(f"{name} must have the shape {shape or '(rows, cols)'}, not {grid.shape}")
-    return grid
+def batches(viewers: Viewers) -> Iterator[tuple[Shadows, Indices]]:
+    """Shadow tables, each with the places of some viewers that it serves."""
+    steps = np.ceil(viewers[RADIUS] / RADIUS_STEP).astype(np.intp)
+    for step in np.bincount(steps).nonzero()[0].tolist():
+        shadows = shadows_for(step * RADIUS_STEP)
+        alike = (steps == step).nonzero()[0]
+        size = max(BATCH_CELLS // shadows.down.size // WIDTH, 1) * WIDTH
+        for start in range(0, len(alike), size):
+            yield shadows, alike[start : start + size]
 
 
-def as_cells(cells: ArrayLike) -> Indices:
-    array = np.asarray(cells)
-    if array.size and (array.shape[1:] != (2,) or array.dtype.kind not in "iu"):
-        raise InvalidValue(f"cells must be integers of shape (n, 2), not {array.dtype} of shape {array.shape}")
-    return array.reshape(-1, 2).astype(np.intp, copy=False)
-
-
-def describe(
-    shape: tuple[int, ...],
-    cells: ArrayLike,
-    radius: ArrayLike,
-    facing: ArrayLike = 0,
-    cone: ArrayLike = 360,
-    flying: ArrayLike = False,
-) -> Viewers:
-    """Check what a caller gave, and put it into one table."""
-    places = as_cells(cells)
-    viewers = np.empty((6, len(places)))
-    viewers[:2] = places.T
-    for column, name, values in (
-        (RADIUS, "radius", radius),
-        (FACING, "facing", facing),
-        (CONE, "cone", cone),
-        (FLYING, "ignore_walls", flying),
-    ):
-        try:
-            viewers[column] = values
-        except (TypeError, ValueError):
-            raise InvalidValue(f"{name} must be one number or {len(places)} of them, not {values!r}") from None
-    if len(places):
-        lowest, highest = (0, 0, 1e-9, -1e9, 0, 0), (shape[0] - 1, shape[1] - 1, MAX_RADIUS, 1e9, 360, 1)
-        for kind, (low, least, most, high) in enumerate(
-            zip(lowest, viewers.min(1).tolist(), viewers.max(1).tolist(), highest, strict=True)
-        ):
-            if not low <= least <= most <= high:
-                culprit = viewers[:, (viewers[kind].argmax if least >= low else viewers[kind].argmin)()]
-                if kind < RADIUS:
-                    raise InvalidValue(
-                        f"the cell ({culprit[ROW]:.0f}, {culprit[COL]:.0f}) is off the {shape} grid of rows and columns"
-                    )
-                raise InvalidValue(f"{_RULES[kind]}, not {culprit[kind]:.12g}")
-    return viewers
-
-
-def table_radius(viewers: Viewers) -> NDArray[np.float64]:
-    """Radii that are close share a table."""
-    sizes: NDArray[np.float64] = np.ceil(viewers[RADIUS] / 4) * 4
-    return sizes
-
-
-class Landscape:
+class Obstacles:
     """Higher ground is hidden and blocks sight. What is in brush is seen only from within the same patch."""
 
     def __init__(
@@ -121,70 +72,98 @@ class Landscape:
         seal_corners: bool,
     ) -> None:
         self.opaque: Grid = as_grid("opaque", opaque, None).astype(bool)
-        shape = self.opaque.shape
-        self._repairs = {"light_walls": light_walls, "seal_corners": seal_corners}
-        levels = np.broadcast_to(0, shape) if height is None else as_grid("height", height, shape).copy()
-        self._top = 0 if height is None else int(levels.max())
-        if height is not None and (levels.dtype.kind not in "iub" or levels.min() < 0 or self._top > MAX_LEVEL):
-            raise InvalidValue(
-                f"height must be whole numbers from 0 to {MAX_LEVEL}, not {levels.min()} to {levels.max()}"
-            )
-        self._height = levels.astype(np.uint8) if self._top else np.broadcast_to(np.uint8(0), shape)
-        self._blockers, self._out_of_view = (PackedGrids(self._top + 1, shape) for _ in range(2))
+        self.shape = shape = self.opaque.shape
+        self._light_walls, self._seal_corners = light_walls, seal_corners
+        self._height = np.broadcast_to(np.uint8(0), shape)
+        self._top = 0
+        if height is not None:
+            levels = as_grid("height", height, shape)
+            low, high = levels.min(), levels.max()
+            if levels.dtype.kind not in "iub" or low < 0 or high > MAX_LEVEL:
+                raise InvalidValue(f"height must be whole numbers from 0 to {MAX_LEVEL}, not {low} to {high}")
+            self._height, self._top = levels.astype(np.uint8), int(high)
+        self._blockers = PackedGrids(self._top + 1, shape)
+        """For a viewer on each level, what blocks its sight."""
+        self._too_high = PackedGrids(self._top + 1, shape)
         self.update(Block.whole(shape))
         self.brush: Grid | None = None if brush is None else as_grid("brush", brush, shape).astype(bool)
         self._patches = None if self.brush is None else label(self.brush)
 
     def update(self, block: Block) -> None:
         """Take in a change to `opaque`."""
-        block = PackedGrids.aligned(block, self.opaque.shape)
+        block = tiles_under(block).scaled(WIDTH)
         opaque = self.opaque[block]
         self._blockers.write(self._top, block, opaque)
         for level in range(self._top):
             higher = self._height[block] > level
             self._blockers.write(level, block, opaque | higher)
-            self._out_of_view.write(level, block, higher & ~opaque)
+            self._too_high.write(level, block, higher & ~opaque)
 
-    def look(self, viewers: Viewers, shadows: Shadows) -> list[Words]:
-        """Rows of what is in each viewer's line of sight and, if there is brush, of what they see through it."""
-        cells = viewers[:2].astype(np.intp)
-        corners = cells + (MARGIN - shadows.reach)
-        level = self._height[*cells].astype(np.intp) if self._top else 0
-        blockers = self._blockers.rows(level, corners, shadows.words, shadows.side)
-        seen = to_rows(shadows.seen(to_planes(blockers), **self._repairs), blockers.shape)
-        if self._top:
-            seen &= ~self._out_of_view.rows(level, corners, shadows.words, shadows.side)
-
-        flying = viewers[FLYING] > 0
-        seen[flying] = 0xFFFFFFFF
-        radii = viewers[RADIUS]
-        seen &= (
-            _disc(shadows, radii[0])
-            if (radii == radii[0]).all()
-            else np.array([_disc(shadows, each) for each in radii])
-        )
-        if (narrow := viewers[CONE] < 360).any():
+    def line_of_sight(self, viewers: Viewers, shadows: Shadows) -> Words:
+        """Rows of the ground that each viewer sees, brush or not."""
+        seen = self._unblocked(viewers, shadows)
+        if np.count_nonzero(viewers[FLYING]):
+            seen[viewers[FLYING] > 0] = 0xFFFFFFFF
+        seen &= _discs(shadows, viewers[RADIUS])
+        narrow = (viewers[CONE] < 360).nonzero()[0]
+        if len(narrow):
             seen[narrow] &= _cones(shadows, viewers[:, narrow])
-        if self._patches is None:
-            return [seen]
+        return seen
 
-        through = seen * flying[:, None, None]
-        own = self._patches[*cells]
-        if (inside := (own > 0) & ~flying).any():
-            places = np.ravel_multi_index(tuple(cells[:, inside]), self.opaque.shape).reshape(-1, 1, 1, 1)
-            patches = self._patches.take(places + shadows.down * self.opaque.shape[1] + shadows.right, mode="clip")
-            through[inside] = seen[inside] & pack(patches == own[inside].reshape(-1, 1, 1, 1))
-        return [seen, through]
+    def through_brush(self, viewers: Viewers, shadows: Shadows, in_line: Words) -> Words:
+        """Rows of that part of each line of sight in which brush hides nothing."""
+        assert self._patches is not None
+        cells = viewers[:2].astype(np.intp)
+        own_patch = self._patches[*cells]
+        flying = viewers[FLYING] > 0
+        through = np.zeros_like(in_line)
+        through[flying] = in_line[flying]
+        inside = ((own_patch > 0) & ~flying).nonzero()[0]
+        if len(inside):
+            rows, cols = cells[:, inside, None, None, None]
+            offsets = shadows.down * self.shape[1] + shadows.right
+            patches = self._patches.take(rows * self.shape[1] + cols + offsets, mode="clip")
+            through[inside] = in_line[inside] & pack(patches == own_patch[inside, None, None, None])
+        return through
+
+    def _unblocked(self, viewers: Viewers, shadows: Shadows) -> Words:
+        cells = viewers[:2].astype(np.intp)
+        corners = cells - shadows.reach
+        level = self._height[*cells].astype(np.intp) if self._top else 0
+        blockers = self._blockers.rows(level, corners, shadows.side)
+        in_wall = self.opaque[cells[0], cells[1]].nonzero()[0]
+        shut = None
+        if self._seal_corners and len(in_wall):
+            shut = far_sides(self.opaque, cells[:, in_wall], viewers[FACING, in_wall], shadows)
+            blockers[in_wall] |= shut
+
+        planes = shadows.cast(to_planes(blockers), light_walls=self._light_walls, seal_corners=self._seal_corners)
+        seen = to_rows(planes, blockers.shape)
+        if shut is not None:
+            seen[in_wall] &= ~shut
+        if self._top:
+            seen &= ~self._too_high.rows(level, corners, shadows.side)
+        return seen
+
+
+def _discs(shadows: Shadows, radii: Viewers) -> Words:
+    """Rows of what is in range of each viewer, or of all if they are alike."""
+    limits = np.ceil(radii * radii).astype(np.intp)  # A cell's squared distance is a whole number.
+    if not np.count_nonzero(limits != limits[0]):
+        return _disc(shadows, int(limits[0]))
+    kinds = distinct(limits)
+    discs = np.array([_disc(shadows, limit) for limit in kinds.tolist()])
+    return discs.take(kinds.searchsorted(limits), axis=0)
 
 
 @lru_cache(maxsize=1024)
-def _disc(shadows: Shadows, radius: float) -> Words:
-    return pack(shadows.down**2 + shadows.right**2 < radius * radius)
+def _disc(shadows: Shadows, limit: int) -> Words:
+    return pack(shadows.down**2 + shadows.right**2 < limit)
 
 
 def _cones(shadows: Shadows, viewers: Viewers) -> Words:
     """A cell is within a cone if it lies far enough along the facing, for its distance."""
     facing, half = np.radians(viewers[FACING]), np.radians(viewers[CONE] / 2)
+    weights = np.stack([np.cos(facing), np.sin(facing), -np.cos(half)], axis=1)
     offsets = np.stack([shadows.right, shadows.down, np.hypot(shadows.right, shadows.down)])
-    along = np.tensordot(np.stack([np.cos(facing), np.sin(facing), -np.cos(half)], axis=1), offsets, 1)
-    return pack(along > -1e-9)
+    return pack(np.tensordot(weights, offsets, 1) > -1e-9)

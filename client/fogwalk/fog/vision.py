@@ -2,39 +2,28 @@
 
 Each viewer keeps its footprint. When one changes, the tiles that it touches are built again as the OR
 of the footprints on them. There are no counts to overflow or to drift, and tiles that nobody touched
-cost nothing, however large the grid.
+cost nothing, however large the grid. All teams go through each step together.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+from collections import Counter, defaultdict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fogwalk_format.errors import InvalidValue
 from fogwalk_format.geometry import Block, Cell
-from fogwalk_format.grids import Grid, blocks
+from fogwalk_format.grids import Grid
 
-from .bits import MARGIN, WIDTH, Indices, PackedGrids, Words, padded_tiles
-from .layer import Layer
-from .shadows import shadows_for
-from .sight import RADIUS, Landscape, Viewers, as_cells, as_grid, describe, table_radius
-from .squads import NOWHERE, Squad
-
-Touched = defaultdict[int, list[Indices]]
-"""Tiles to build again, by the team whose viewers touched them."""
-
-
-class _Team:
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self.squads: dict[int, Squad] = {}
-        self.sources: set[int] = set()
-        """The other teams whose sight it is given."""
-        self.audience: set[int] = set()
-        self.visible, self.explored = Layer(shape), Layer(shape)
-        self.revision = self.times_forgotten = 0
+from .arrays import NOBODY, Indices, Sieve, Slots, distinct, grown, run_starts
+from .bits import WIDTH, Words, any_set, pack_tiles, tiles_under, unpack, unpack_tiles
+from .changes import Changes, Listener, Listeners, WholeGrid
+from .checks import as_block, as_cells, as_grid, as_ids, as_team, as_teams
+from .footprints import Footprints, Sight, union
+from .pages import Pages
+from .sharing import Sharing
+from .sight import Obstacles
+from .viewers import FIELDS, RADIUS, TEAM, Viewers, check_viewers, viewer_table
 
 
 class Vision:
@@ -50,6 +39,9 @@ class Vision:
     (array([[0, 0, 1, 1, 1]]), array([[1, 1, 1, 1, 1]]))
     """
 
+    TILE = WIDTH
+    """The side, in cells, of the tiles in which changes are told."""
+
     def __init__(
         self,
         opaque: ArrayLike,
@@ -59,52 +51,100 @@ class Vision:
         height: ArrayLike | None = None,
         brush: ArrayLike | None = None,
     ) -> None:
-        self._landscape = Landscape(opaque, height, brush, light_walls=light_walls, seal_corners=seal_corners)
-        self.opaque = self._landscape.opaque.view()
+        self._obstacles = Obstacles(opaque, height, brush, light_walls=light_walls, seal_corners=seal_corners)
+        self.opaque = self._obstacles.opaque.view()
         """Read-only; `set_opaque` changes it."""
         self.opaque.flags.writeable = False
-        self.listeners: list[Callable[[int, list[Block]], None]] = []
-        """Each is called with a team, and the blocks of cells in which its state may have changed."""
         self._shape = self.opaque.shape
-        self._tile_shape = padded_tiles(self._shape)
-        self._brush = None if self._landscape.brush is None else self._as_tiles(self._landscape.brush)
-        self._teams: defaultdict[int, _Team] = defaultdict(partial(_Team, self._shape))
-        self._squad_of: dict[int, Squad] = {}
+        cover = self._obstacles.brush
+        self._brush = None if cover is None else pack_tiles(cover).reshape(-1, WIDTH)
+
+        self._ids, self._teams = Slots(), Slots()
+        self._viewers = np.zeros((1, len(FIELDS)))
+        """A row for each viewer's slot. Free ones have no radius."""
+        self._viewers[NOBODY] = math.nan  # Whatever is compared with it is new.
+        self._pages = Pages(self._shape)
+        self._footprints = Footprints(self._obstacles, self._pages)
+        self._sharing = Sharing(self._pages.tiles)
+        self._sieve = Sieve()
+
+        self._revisions: Indices = np.zeros(1, np.intp)
+        self._forgettings: Counter[int] = Counter()
+        self._listeners: defaultdict[int, Listeners] = defaultdict(Listeners)
+        self._grids: dict[tuple[int, bool], WholeGrid] = {}
+        self._last_asked: tuple[bytes, Indices, Indices, Words] | None = None
 
     @property
     def teams(self) -> list[int]:
         """The numbers of the teams that have any state, in order."""
-        return sorted(self._teams)
+        return sorted(self._teams.of)
 
     def revision(self, team: int = 0) -> int:
         """A number that grows whenever the team's explored cells may have changed. It starts at 0."""
-        return self._teams[team].revision if team in self._teams else 0
+        return int(self._revisions[self._slot(team)])
 
     def forgettings(self, team: int = 0) -> int:
         """How many times `forget` has been called for the team."""
-        return self._teams[team].times_forgotten if team in self._teams else 0
+        return self._forgettings[as_team(team)]
 
     def visible(self, team: int = 0) -> Grid:
         """The cells that a team sees now. The array is read-only, and the next call reuses it."""
-        return self._teams[team].visible.grid()
+        return self._whole_grid(team, ever=False)
 
     def explored(self, team: int = 0) -> Grid:
         """The cells that a team has ever seen. The array is read-only, and the next call reuses it."""
-        return self._teams[team].explored.grid()
+        return self._whole_grid(team, ever=True)
 
-    def sees(self, cells: ArrayLike, team: int = 0, *, ever: bool = False) -> Grid:
-        """For cells of shape (n, 2), whether the team sees each, or `ever` has. It sees none off the grid."""
-        places = as_cells(cells)
-        on_grid = ((places >= 0) & (places < self._shape)).all(axis=1)
-        seen: Grid = (self.explored if ever else self.visible)(team)[*(places.T * on_grid)] & on_grid
-        return seen
+    def sees(self, cells: ArrayLike, team: ArrayLike = 0, *, ever: bool = False) -> Grid:
+        """For cells of shape (n, 2), whether the team sees each, or `ever` has. It sees none off the grid.
+
+        `team` may be an array: of shape (n,) for a team per cell, or (k, 1) for an answer of shape (k, n).
+        """
+        tiles, rows, bits = self._locate(as_cells(cells))
+        if isinstance(team, int | np.integer):
+            pages = self._pages.table[self._slot(team)].take(tiles)
+        else:
+            teams = as_teams(team)
+            if teams.shape[-1:] not in ((), (1,), tiles.shape):
+                raise InvalidValue(f"teams of shape {teams.shape} do not fit {len(tiles)} cells")
+            pages = self._pages.table[self._teams.find(teams), tiles]
+        words: Words = self._pages.layer(ever)[pages, rows]
+        return (words & bits).astype(bool)
+
+    def sees_block(self, where: tuple[slice, slice], team: int = 0, *, ever: bool = False) -> Grid:
+        """A new array of `visible(team)[rows, cols]`, or with `ever` of `explored`, at the cost of that part alone."""
+        block = as_block(where, self._shape)
+        words = self._pages.read(self._slot(team), self._pages.tiles_in(block), ever)
+        cells = unpack_tiles(words)[block.within(tiles_under(block).scaled(WIDTH))]
+        row_step, col_step = (getattr(span, "step", None) for span in where)
+        return cells[::row_step, ::col_step]
+
+    def sees_tiles(self, tiles: ArrayLike, team: int = 0, *, ever: bool = False) -> Grid:
+        """The cells of the tiles at these rows and columns, shaped (n, 32, 32). Cells off the grid mean nothing."""
+        rows, cols = as_cells(tiles, "tiles").T
+        shape = self._pages.rows, self._pages.cols
+        try:
+            numbers = np.ravel_multi_index((rows, cols), shape)
+        except ValueError:
+            raise InvalidValue(f"the grid has {shape} rows and columns of tiles, and not all of {tiles!r}") from None
+        return unpack(self._pages.read(self._slot(team), numbers, ever))
+
+    def watch(self, team: int = 0) -> Changes:
+        """Collect a team's changed tiles for as long as the result is kept. It starts with all that it has seen."""
+        changes = Changes(self._pages.tiles_of(self._slot(team)), self._pages.cols)
+        self.listen(team, changes.note)
+        return changes
+
+    def listen(self, team: int, method: Listener) -> None:
+        """Call a method after each change to a team's tiles, with their numbers, for as long as its object lives."""
+        self._listeners[as_team(team)].add(method)
 
     def place(
         self,
         ids: ArrayLike,
         cells: ArrayLike,
         radius: ArrayLike,
-        team: int = 0,
+        team: ArrayLike = 0,
         *,
         facing: ArrayLike = 0,
         cone: ArrayLike = 360,
@@ -112,149 +152,167 @@ class Vision:
     ) -> None:
         """Add or move viewers, given integer ids of shape (n,) and cells of shape (n, 2).
 
-        The other arguments but `team` are one value for all, or one each. `cone` is the angle that a viewer
-        sees, in degrees, centred on `facing`: 0 along the columns and 90 along the rows, so clockwise on
-        screen. With `ignore_walls`, as for a flare, it sees past walls, high ground and brush.
+        The other arguments are one value for all, or one each. `cone` is the angle that a viewer sees, in
+        degrees, centred on `facing`: 0 along the columns and 90 along the rows, so clockwise on screen.
+        With `ignore_walls`, as for a flare, it sees past walls, high ground and brush.
         """
-        viewers = describe(self._shape, cells, radius, facing, cone, ignore_walls)
-        keys = _as_ids(ids)
+        viewers = viewer_table(cells, radius, facing, cone, ignore_walls)
+        keys, teams = as_ids(ids), as_teams(team)
         if len(keys) != viewers.shape[1]:
             raise InvalidValue(f"there are {len(keys)} ids for {viewers.shape[1]} cells")
-        touched: Touched = defaultdict(list)
-        sizes = table_radius(viewers)
-        if len(keys) and (sizes == sizes[0]).all():
-            self._place(self._squad(team, int(sizes[0])), keys, viewers, touched)
-        else:
-            for size in np.unique(sizes):
-                alike = sizes == size
-                self._place(self._squad(team, int(size)), keys[alike], viewers[:, alike], touched)
-        self._rebuild(touched)
+        if teams.shape not in ((), (1,), keys.shape):
+            raise InvalidValue(f"team must be one integer or {len(keys)} of them, not of shape {teams.shape}")
+
+        viewers[TEAM] = self._teams.find(teams)
+        before = self._viewers.take(self._ids.find(keys), axis=0)
+        changed = np.logical_or.reduce(np.not_equal(viewers, before.T, order="C")).nonzero()[0]
+        if not len(changed):
+            return
+        check_viewers(viewers.take(changed, axis=1), self._shape)
+
+        viewers[TEAM] = self._teams.add_all(teams)
+        self._make_room_for_teams()
+        slots = self._ids.add_all(keys).take(changed)
+        viewers = viewers.take(changed, axis=1)
+        self._viewers = grown(self._viewers, self._ids.limit)
+        self._viewers[slots] = viewers.T
+        self._recast(slots, viewers)
 
     def remove(self, ids: ArrayLike) -> None:
-        keys = _as_ids(ids).tolist()
-        if unknown := [key for key in keys if key not in self._squad_of]:
+        keys = as_ids(ids).tolist()
+        if unknown := [key for key in keys if key not in self._ids.of]:
             raise InvalidValue(f"there is no viewer with the id {unknown[0]}")
-        touched: Touched = defaultdict(list)
-        for key in keys:
-            squad = self._squad_of.pop(key)
-            touched[squad.team].append(squad.drop(key))
-        self._rebuild(touched)
+        slots = np.array([self._ids.remove(key) for key in keys], np.intp)
+        self._viewers[slots] = 0
+        self._rebuild(self._footprints.remove(slots, self._ids.limit))
 
     def share(self, team: int, other: int, shared: bool = True) -> None:
         """Give another team what this team's own viewers see, or stop that. Allies each share with the other."""
-        change = set.add if shared and team != other else set.discard
-        change(self._teams[other].sources, team)
-        change(self._teams[team].audience, other)
-        if squads := self._teams[team].squads.values():
-            self._rebuild_team(other, [squad.tiles.ravel() for squad in squads])
+        giver, taker = map(self._add_team, (as_team(team), as_team(other)))
+        self._sharing.set(giver, taker, shared)
+        teams, tiles = np.divmod(self._footprints.addresses, self._pages.tiles)
+        self._paint(taker * self._pages.tiles + distinct(tiles[teams == giver]))
 
     def set_opaque(self, where: tuple[slice, slice], opaque: ArrayLike) -> None:
         """Change what blocks sight in `opaque[rows, cols]`, as a door does. Only viewers in range look again."""
-        block = Block(*(slice(*span.indices(side)[:2]) for span, side in zip(where, self._shape, strict=True)))
+        block = as_block(where, self._shape)
         try:
-            self._landscape.opaque[where] = opaque
+            self._obstacles.opaque[where] = opaque
         except ValueError:
             raise InvalidValue(f"{where} cannot take values of shape {np.shape(opaque)}") from None
         if not self.opaque[block].size:
             return
-        self._landscape.update(block)
-        low, high = (block.rows.start, block.cols.start), (block.rows.stop - 1, block.cols.stop - 1)
-        touched: Touched = defaultdict(list)
-        for squad in (squad for team in self._teams.values() for squad in team.squads.values()):
-            cells = squad.viewers[:2].T
-            gap = np.abs(cells - np.clip(cells, low, high)).max(axis=1)
-            if len(near := np.flatnonzero(gap < squad.viewers[RADIUS])):
-                touched[squad.team].append(squad.look(near))
-        self._rebuild(touched)
-        for team in list(self._teams):
-            self._tell(team, [block])
+        self._obstacles.update(block)
+        cells = self._viewers[:, :2]
+        nearest = cells.clip([span.start for span in block], [span.stop - 1 for span in block])
+        near = np.flatnonzero(np.abs(cells - nearest).max(axis=1) < self._viewers[:, RADIUS])
+        if len(near):
+            self._recast(near, self._viewers[near].T)
+        tiles = self._pages.tiles_in(block).ravel()
+        for listeners in list(self._listeners.values()):
+            listeners.tell(tiles)
 
     def explore(self, cells: ArrayLike, team: int = 0) -> None:
         """Mark cells as explored, given a bool array shaped like the grid."""
-        tiles, explored = (
-            self._as_tiles(as_grid("cells", cells, self._shape).astype(bool)),
-            self._teams[team].explored,
-        )
-        where = np.flatnonzero(tiles.any(axis=1))
-        explored.write(where, explored.tiles[where] | tiles[where])
-        self._tell_tiles(team, where)
+        flags = as_grid("cells", cells, self._shape).astype(bool, copy=False)
+        self._explore(Block.whole(self._shape), flags, as_team(team))
 
     def reveal(self, cell: Cell, radius: float, team: int = 0) -> None:
         """Mark a circle as explored, whatever stands in it."""
         if not 0 <= radius < math.inf:
             raise InvalidValue(f"a radius must be 0 or more, not {radius}")
-        rows, cols = np.ogrid[: self._shape[0], : self._shape[1]]
-        self.explore((cols - cell[1]) ** 2 < radius * radius - (rows - cell[0]) ** 2, team)
+        if np.shape(cell) != (2,) or not all(map(math.isfinite, cell)):
+            raise InvalidValue(f"a cell must be a row and a column, not {cell}")
+        row, col = map(float, cell)
+        square = tuple(slice(max(int(middle - radius), 0), max(int(middle + radius) + 1, 0)) for middle in (row, col))
+        block = tiles_under(as_block(Block(*square), self._shape)).scaled(WIDTH).grown(0, self._shape)
+        rows, cols = np.ogrid[block]
+        self._explore(block, (cols - col) ** 2 < radius * radius - (rows - row) ** 2, as_team(team))
 
     def forget(self, team: int = 0) -> None:
         """Start a team's exploration over, from what it sees now."""
-        self._teams[team].times_forgotten += 1
-        explored = self._teams[team].explored
-        where = np.flatnonzero(explored.tiles.any(axis=1))
-        explored.write(where, np.zeros((), np.uint32))
-        self._rebuild_team(team, [where])
+        slot = self._add_team(as_team(team))
+        self._forgettings[int(team)] += 1
+        self._revisions[slot] += 1
+        addresses = slot * self._pages.tiles + self._pages.tiles_of(slot)
+        self._pages.explored[self._pages.table.take(addresses)] = 0
+        self._paint(addresses)
 
-    def _squad(self, team: int, size: int) -> Squad:
-        squads = self._teams[team].squads
-        if size not in squads:
-            squads[size] = Squad(self._landscape, shadows_for(size), team)
-        return squads[size]
+    def _slot(self, team: object) -> int:
+        return self._teams.of.get(as_team(team), NOBODY)
 
-    def _place(self, squad: Squad, keys: Indices, viewers: Viewers, touched: Touched) -> None:
-        slots = squad.find(keys)
-        for index in (slots < 0).nonzero()[0]:
-            if former := self._squad_of.get(key := int(keys[index])):
-                touched[former.team].append(former.drop(key))
-            self._squad_of[key], slots[index] = squad, squad.add(key)
-        if len(changed := (squad.viewers.take(slots, axis=1) != viewers).any(axis=0).nonzero()[0]):
-            squad.viewers[:, slots[changed]] = viewers.take(changed, axis=1)
-            touched[squad.team].append(squad.look(slots[changed]))
+    def _add_team(self, team: int) -> int:
+        slot = self._teams.add(team)
+        self._make_room_for_teams()
+        return slot
 
-    def _rebuild(self, touched: Touched) -> None:
-        for team, tiles in touched.items():
-            for each in (team, *self._teams[team].audience):
-                self._rebuild_team(each, tiles)
+    def _make_room_for_teams(self) -> None:
+        self._pages.table = grown(self._pages.table, self._teams.limit)
+        self._revisions = grown(self._revisions, self._teams.limit)
 
-    def _rebuild_team(self, number: int, touched: list[Indices]) -> None:
-        team = self._teams[number]
-        wanted = np.zeros(len(team.visible.tiles), bool)
-        wanted[np.concatenate(touched)] = True
-        wanted[NOWHERE] = False
-        where = np.flatnonzero(wanted)
-        sight = np.zeros((len(where), WIDTH * (1 if self._brush is None else 2)), np.uint32)
-        for source in (number, *team.sources):
-            for squad in self._teams[source].squads.values():
-                squad.paint(sight, where, wanted)
-        in_line = sight[:, :WIDTH]
-        team.visible.write(where, in_line if self._brush is None else in_line & ~self._brush[where] | sight[:, WIDTH:])
-        team.explored.write(where, team.explored.tiles.take(where, axis=0) | in_line)
-        self._tell_tiles(number, where)
+    def _whole_grid(self, team: int, ever: bool) -> Grid:
+        slot = self._slot(team)
+        if (team, ever) not in self._grids:
+            self._grids[team, ever] = WholeGrid(self._shape, self._pages, self.watch(team), ever)
+        return self._grids[team, ever].read(slot)
 
-    def _tell_tiles(self, team: int, where: Indices) -> None:
-        self._teams[team].revision += 1
-        if self.listeners:
-            marked = np.zeros(self._tile_shape, bool)
-            marked.flat[where] = True
-            margin, (rows, cols) = MARGIN // WIDTH, self._shape
-            on_grid = marked[margin : margin - (-rows // WIDTH), margin : margin - (-cols // WIDTH)]
-            self._tell(team, [block.scaled(WIDTH).grown(0, self._shape) for block in blocks(on_grid)])
+    def _locate(self, cells: Indices) -> tuple[Indices, Indices, Words]:
+        """Each cell's tile, row and bit. A server asks of the same cells for every team, so the last answer is kept."""
+        question = cells.tobytes()
+        if self._last_asked is None or self._last_asked[0] != question:
+            rows, cols = cells.T
+            on_grid = (rows >= 0) & (rows < self._shape[0]) & (cols >= 0) & (cols < self._shape[1])
+            tiles = np.where(on_grid, rows // WIDTH * self._pages.cols + cols // WIDTH, 0)
+            bits = on_grid.astype(np.uint32) << (cols % WIDTH).astype(np.uint32)
+            self._last_asked = question, tiles, rows % WIDTH, bits
+        return self._last_asked[1:]
 
-    def _tell(self, team: int, changed: list[Block]) -> None:
-        for listener in self.listeners:
-            listener(team, changed)
+    def _explore(self, block: Block, flags: Grid, team: int) -> None:
+        """The block must be of whole tiles, as far as the grid goes."""
+        words = np.ascontiguousarray(pack_tiles(flags)).reshape(-1, WIDTH)
+        marked = any_set(words)
+        addresses = self._add_team(team) * self._pages.tiles + self._pages.tiles_in(block).ravel()[marked]
+        pages = self._pages.open(addresses)
+        self._pages.explored[pages] |= words[marked]
+        self._announce(addresses)
 
-    def _as_tiles(self, flags: Grid) -> Words:
-        packed = PackedGrids(1, self._shape)
-        packed.write(0, Block.whole(self._shape), flags)
-        return packed.tiles(0)
+    def _recast(self, slots: Indices, viewers: Viewers) -> None:
+        before = self._footprints.remove(slots, self._ids.limit)
+        after = self._footprints.add(slots, viewers)
+        self._rebuild(np.concatenate([before, *after]))
 
+    def _rebuild(self, touched: Indices) -> None:
+        """Paint the addresses at which footprints have changed, and those that are given their sight."""
+        if self._sharing:
+            touched, _ = self._sharing.spread(distinct(touched))
+        self._paint(distinct(touched))
 
-def _as_ids(ids: ArrayLike) -> Indices:
-    array = np.asarray(ids)
-    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise InvalidValue(f"ids must be integers of shape (n,), not {array.dtype} of shape {array.shape}")
-    if not (array[1:] > array[:-1]).all():
-        ordered = np.sort(array)
-        if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
-            raise InvalidValue(f"the id {twice[0]} is given twice")
-    return array.astype(np.intp, copy=False)
+    def _paint(self, addresses: Indices) -> None:
+        """Build these addresses, which are in order, from the footprints."""
+        sight = self._shared_sight(addresses) if self._sharing else self._footprints.at(addresses)
+        words = np.zeros((len(addresses), self._footprints.width), np.uint32)
+        words[addresses.searchsorted(sight.addresses)] = sight.words
+        in_line = visible = words[:, :WIDTH]
+        if self._brush is not None:
+            visible = in_line & ~self._brush.take(addresses % self._pages.tiles, axis=0) | words[:, WIDTH:]
+        pages = self._pages.open(addresses)
+        self._pages.visible[pages] = visible
+        self._pages.explored[pages] = self._pages.explored.take(pages, axis=0) | in_line
+        self._announce(addresses)
+
+    def _shared_sight(self, addresses: Indices) -> Sight:
+        own = self._footprints.on(addresses % self._pages.tiles)
+        reached, origins = self._sharing.spread(own.addresses)
+        wanted = self._sieve.find(reached, addresses, self._pages.table.size)
+        return union(reached[wanted], own.words, origins[wanted])
+
+    def _announce(self, addresses: Indices) -> None:
+        slots, tiles = np.divmod(addresses, self._pages.tiles)
+        self._revisions[slots] += 1
+        if not self._listeners:
+            return
+        starts = run_starts(slots)
+        edges = [*starts.tolist(), len(tiles)]
+        for index, slot in enumerate(slots.take(starts).tolist()):
+            if listeners := self._listeners.get(self._teams.keys[slot]):
+                listeners.tell(tiles[edges[index] : edges[index + 1]])

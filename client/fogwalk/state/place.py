@@ -2,8 +2,6 @@
 
 from msgspec.structs import replace
 
-from fogwalk_format.geometry import Block
-
 from ..fog import CornerGrid, Terrain
 from ..streaming.edition import Edition
 from ..world import World
@@ -23,7 +21,7 @@ class Place:
         self.world = world = World(manifest, walk, sight, edition.get(edition.height), edition.get(edition.brush))
         self.vision = world.new_vision()
         self.terrain = Terrain(manifest.size, terrain_tile)
-        self.vision.listeners.append(self._note_change)
+        self.vision.listen(0, self._note_change)
         self._has_changed, self._saved_revision = False, 0
         self._unsaved_seconds = 0.0
 
@@ -57,5 +55,5 @@ class Place:
             kinds = {kind: squeeze(grid.vertices) for kind, grid in self.terrain.kinds.items()}
             self._saves.store(self._map_id, Painting(VERSION, manifest.size, self.terrain.tile, kinds))
 
-    def _note_change(self, team: int, changed: list[Block]) -> None:
-        self._has_changed |= team == 0
+    def _note_change(self, tiles: object) -> None:
+        self._has_changed = True
