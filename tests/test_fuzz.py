@@ -9,7 +9,7 @@ import pytest
 
 from fogwalk import FogwalkError
 from fogwalk.route import Route
-from fogwalk.state.records import Exploration, Painting
+from fogwalk.saves.records import read_fog_1, read_terrain_1
 from fogwalk.streaming.edition import Edition
 from fogwalk.streaming.memory import Memory
 from fogwalk_format.records import Manifest, Table, parse
@@ -68,8 +68,8 @@ PARSERS = {
         each.path: (MAP / each.path, lambda file, each=each: each.decode(file.read_bytes()))
         for each in (EDITION.mini, *EDITION.vital)
     },
-    "exploration": (next(SAMPLES.rglob("*.fog")), lambda file: parse(file.read_bytes(), Exploration).cells()),
-    "terrain": (next(SAMPLES.rglob("*.terrain")), lambda file: parse(file.read_bytes(), Painting).cells()),
+    "exploration": (next(SAMPLES.rglob("*.fog")), lambda file: read_fog_1(file.read_bytes())),
+    "terrain": (next(SAMPLES.rglob("*.terrain")), lambda file: read_terrain_1(file.read_bytes())),
     "link": (b"1600kbit,150ms,jitter=5ms,outage=1s+2.5s", lambda file: use_link(text_of(file))),
     "fault": (b"drip,size=64,seconds=0.5,chance=0.1,first=2,path=*.jpg", lambda file: parse_fault(text_of(file))),
     "trace": (b"0\n3\n3\n17\n40\n", lambda file: use_link(str(file))),

@@ -118,4 +118,4 @@ def test_a_game_that_never_closes_the_view_still_saves(tile_server, new_window, 
         while not view.world:
             view.update(0)"""
     subprocess.run([sys.executable, "-c", code], check=True, timeout=30)
-    assert list(tmp_path.rglob("*.fog"))
+    assert list(tmp_path.rglob("*.save"))

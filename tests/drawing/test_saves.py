@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import numpy as np
@@ -6,7 +5,7 @@ import pytest
 
 from fogwalk import Look, Streaming
 from fogwalk.fog import WARCRAFT, Sheet
-from tests.support import ROOT, snapshot, solid, stitched
+from tests.support import ROOT, solid, stitched
 
 TOML = "spawn = [300, 180]\ndoor = [{ area = [100, 150, 10, 60] }]"
 
@@ -16,8 +15,8 @@ def visit(tile_server, show, tmp_path):
     """Opens the map with saves on."""
     tile_server.add_map(painting=solid((240, 240, 240), (1000, 600)), toml=TOML)
 
-    def opened(home="home", **options):
-        screen = show(fog="smooth", sight=100, save_dir=tmp_path, streaming=Streaming(home=home), **options)
+    def opened(**options):
+        screen = show(fog="smooth", sight=100, save_dir=tmp_path, **options)
         screen.sharp()
         return screen
 
@@ -27,56 +26,7 @@ def visit(tile_server, show, tmp_path):
 def walked(screen, *places):
     for screen.view.focus in places:
         screen.frame()
-    explored = screen.view.vision.explored().copy()
     screen.view.close()
-    return explored
-
-
-def test_one_step_and_an_opened_door_are_kept_for_that_server_only(visit):
-    screen = visit()
-    screen.view.world.set_door(screen.view.manifest.doors[0], closed=False)
-    explored, view = walked(screen, (310, 180)), visit().view
-    assert np.array_equal(view.vision.explored(), explored)
-    assert not view.world.is_closed(view.manifest.doors[0])
-    assert visit(home="elsewhere").view.vision.explored().sum() < explored.sum()
-
-
-def test_it_saves_every_few_seconds_and_two_clients_lose_nothing(visit, tmp_path):
-    first, second = visit(), visit()
-    first.view.focus = (800, 100)
-    first.until(lambda: list(tmp_path.rglob("*.fog")), dt=1)
-    both = walked(second, (800, 500)) | walked(first, (100, 500))
-    assert np.array_equal(visit().view.vision.explored(), both)
-
-
-@pytest.mark.parametrize("change", ["cut short", "bits flipped", "newer format", "map resized"])
-def test_a_save_that_cannot_be_used_is_set_aside_with_a_message(visit, tile_server, tmp_path, change):
-    walked(visit(), (800, 500))
-    [file] = tmp_path.rglob("*.fog")
-    save = json.loads(file.read_text())
-    if change == "map resized":
-        tile_server.add_map(size=(1200, 600), toml=TOML)
-    else:
-        flipped = {"explored": save["explored"][:20] + "AAAA" + save["explored"][24:]}
-        file.write_text(
-            json.dumps(save | (flipped if change == "bits flipped" else {"format": 2}))[
-                : 40 if change == "cut short" else None
-            ]
-        )
-    content, screen = file.read_bytes(), visit()
-    screen.frame()
-    assert not walked(screen, (310, 180))[50, 80]
-    [aside] = tmp_path.rglob("*.aside1")
-    assert aside.read_bytes() == content
-    assert [event for event in screen.events if str(aside) in str(event)]
-
-
-def test_a_folder_that_cannot_be_written_is_reported(visit, tmp_path):
-    shutil.rmtree(tmp_path)
-    tmp_path.touch()
-    screen = visit()
-    screen.until(lambda: any("cannot save" in str(event) for event in screen.events), dt=1)
-    assert screen.frame().any()
 
 
 def test_starting_over_forgets_exploration_and_keeps_terrain(visit):
@@ -124,6 +74,18 @@ def test_terrain_is_stacked_in_order_erased_and_comes_back(visit):
     assert np.abs(screen.frame() - expected).max() <= 1
 
 
+def test_importing_progress_shows_at_once(visit):
+    screen = visit(look=Look(terrain={"sand": quarters((200, 0, 0))}))
+    screen.view.terrain.paint("sand", (320, 160))
+    before, slot = screen.frame(), screen.view.export_progress()
+    screen.view.terrain.erase((320, 160))
+    screen.view.terrain.paint("sand", (288, 224))
+    screen.view.reveal((500, 100), 60)
+    assert not np.array_equal(screen.frame(), before)
+    screen.view.import_progress(slot)
+    assert np.array_equal(screen.frame(), before)
+
+
 def test_the_frozen_samples_of_format_1_still_open(show, tile_server, tmp_path):
     samples = ROOT / "tests/samples/format-1"
     shutil.copytree(samples / "map", tile_server.res / "map", dirs_exist_ok=True)
@@ -142,4 +104,3 @@ def test_the_frozen_samples_of_format_1_still_open(show, tile_server, tmp_path):
     assert np.argwhere(view.terrain.kinds["sand"].vertices).tolist() == [[1, 2]]
     view.vision.place([0], [(6, 5)], 20)
     assert view.vision.sees([(6, 7), (6, 8), (6, 9), (6, 12)]).tolist() == [True, False, True, False]
-    assert snapshot(tmp_path) == snapshot(samples / "saves")

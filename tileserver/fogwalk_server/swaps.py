@@ -10,7 +10,7 @@ import msgspec
 from filelock import FileLock
 
 from fogwalk_format.errors import Damaged
-from fogwalk_format.files import write_atomically
+from fogwalk_format.files import drafts_in, write_atomically
 from fogwalk_format.layout import MANIFEST, TABLE, is_map_id
 from fogwalk_format.records import VERSION, Listing, Record, Side, Table, Text, parse
 
@@ -78,3 +78,5 @@ def _tidy(maps: Path) -> None:
             write_table(maps)
     for leftover in (NEW, OLD):
         shutil.rmtree(maps / leftover, ignore_errors=True)
+    for draft in drafts_in(maps):
+        draft.unlink()

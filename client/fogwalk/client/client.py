@@ -19,8 +19,7 @@ from fogwalk_format.records import Manifest
 from fogwalk_format.urls import public_name
 
 from ..fog import MAX_RADIUS, Look, Terrain, Vision
-from ..state.place import Place
-from ..state.saves import Saves
+from ..saves import Saves, read_export
 from ..streaming.background import BackgroundLoader
 from ..streaming.edition import Edition
 from ..streaming.forecast import Outlook
@@ -92,7 +91,9 @@ class MapClient(Events):
         self._saves = Saves(
             None if save_dir is None else Path(save_dir), self.streaming.home or public_name(str(source))
         )
-        self._place: Place | None = None
+        self._world: World | None = None
+        self._vision: Vision | None = None
+        self._terrain: Terrain | None = None
         self._player: tuple[object, ...] | None = None
         self._outlook: Outlook | None = None
         self._progress, self._most_awaited = 0.0, 1
@@ -118,22 +119,22 @@ class MapClient(Events):
     @property
     def world(self) -> World | None:
         """The map's walls and doors, from `on_open` on."""
-        return self._place.world if self._place else None
+        return self._world
 
     @property
     def vision(self) -> Vision | None:
         """What the fog is drawn from, from `on_open` on. The player is its viewer -1."""
-        return self._place.vision if self._place else None
+        return self._vision
 
     @property
     def terrain(self) -> Terrain | None:
         """What is painted over the ground, from `on_open` on."""
-        return self._place.terrain if self._place else None
+        return self._terrain
 
     @property
     def is_sharp(self) -> bool:
         """Whether all in view is there in full, bar any picture that the server has lost or damaged."""
-        return self._place is not None and not self._awaited()
+        return self._world is not None and not self._awaited()
 
     @property
     def stats(self) -> Stats:
@@ -182,11 +183,29 @@ class MapClient(Events):
         cell = self.world.manifest.cell
         self.vision.reveal((int(at[1] // cell), int(at[0] // cell)), radius / cell, self.team)
 
-    def forget(self) -> None:
-        """Start exploring over, on every map of this source. Painted terrain stays."""
-        self._saves.forget()
-        if self.vision:
-            self.vision.forget(self.team)
+    def save(self) -> None:
+        """Write all progress to the `save_dir` now, if there is one. Raises FogwalkError if that fails."""
+        self._check_open()
+        self._saves.save()
+
+    def export_progress(self) -> bytes:
+        """Every team's exploration, the doors and the terrain, on every map of this source."""
+        self._check_open()
+        return self._saves.export()
+
+    def import_progress(self, data: bytes) -> None:
+        """Replace all progress with what `export_progress` gave. Bytes that cannot be used change nothing."""
+        self._check_open()
+        saves = read_export(data)
+        if self._vision and self._player:  # Until the next update, so that the game can move the player first.
+            self._vision.remove([PLAYER])
+            self._player = None
+        self._saves.replace(saves)
+
+    def forget(self, *, every_team: bool = False) -> None:
+        """Start the team's exploring over and reset the doors, on every map of this source. Terrain stays."""
+        self._check_open()
+        self._saves.forget(None if every_team else self.team)
 
     def open(self, map_id: str | None, at: Point | None = None) -> None:
         """Change map. Exploration, doors and terrain are as they were left, and the camera follows the player."""
@@ -202,8 +221,10 @@ class MapClient(Events):
         """Take in what has arrived, and move the camera and the player's sight on by `dt` seconds."""
         while self._visit.news:
             self._announce("on_error", *self._visit.news.popleft())
-        while self._saves.troubles:
-            self._announce("on_error", self._saves.troubles.popleft(), False)
+        if self._closed:
+            return
+        for trouble in self._saves.update(dt):
+            self._announce("on_error", trouble, False)
         if self._closed:
             return
         self._enter_map()
@@ -220,7 +241,7 @@ class MapClient(Events):
             self._loader.close()
             atexit.unregister(self._save_at_last)
             self._leave()
-            self._saves.close()
+            self._save_at_last()
 
     def on_error(self, error: FogwalkError, vital: bool) -> None:
         """Runs unless a handler returns True, so that no failure goes unnoticed."""
@@ -245,33 +266,38 @@ class MapClient(Events):
             raise InvalidValue(f"this {type(self).__name__} has been closed")
 
     def _save_at_last(self) -> None:
-        self._saves.close()
-        if self._place:
-            self._place.save()
+        for trouble in self._saves.close():
+            self._announce("on_error", trouble, False)
 
     def _enter_map(self) -> None:
         """Show a map as soon as it is known, but change to a new version of it only once that can be played."""
         latest = self._visit.edition
-        if latest and latest is not self.edition and (latest.is_playable or not self._place):
+        if latest and self.map_id and latest is not self.edition and (latest.is_playable or not self._world):
             self._leave()
             self.edition = latest
+            self._saves.request(self.map_id, latest.manifest, self.look.terrain_tile)
             self.focus = latest.manifest.spawn if self.focus is None else self.focus
             self._aim(as_point(self.focus), latest.pyramid.bounds, 0)
             self._announce("on_map_change", self.map_id)
 
     def _enter_world(self) -> None:
-        edition, map_id = self.edition, self.map_id
-        if edition and map_id and not self._place and all(edition.get(grid) is not None for grid in edition.grids):
-            self._place = Place(map_id, edition, self._saves, self.look.terrain_tile)
-            self._announce("on_open", self._place.world)
+        edition = self.edition
+        if self._world or not edition or any(edition.get(grid) is None for grid in edition.grids):
+            return
+        walk, sight = edition.get(edition.walk), edition.get(edition.sight)
+        if walk is not None and sight is not None and self._saves.is_ready:
+            self._world = World(edition.manifest, walk, sight, edition.get(edition.height), edition.get(edition.brush))
+            self._vision = self._world.new_vision()
+            self._terrain = Terrain(edition.manifest.size, self.look.terrain_tile)
+            self._saves.attach(self._world, self._vision, self._terrain)
+            self._announce("on_open", self._world)
 
     def _follow_player(self, edition: Edition, dt: float) -> None:
         self.focus = edition.manifest.spawn if self.focus is None else as_point(self.focus)
-        if self._place:
-            self._place_player(self._place.vision, edition.manifest, self.focus)
-            self._place.save_now_and_then(dt)
+        if self._vision:
+            self._place_player(self._vision, edition.manifest, self.focus)
             had_fog = edition.explored is not None
-            edition.explored = None if self.fog == FogStyle.OFF else self._place.vision.explored(self.team)
+            edition.explored = None if self.fog == FogStyle.OFF else self._vision.explored(self.team)
             if not had_fog and edition.explored is not None:
                 self._loader.replan()
         if (outlook := self._aim(self.focus, edition.pyramid.bounds, dt)) != self._outlook:
@@ -303,7 +329,7 @@ class MapClient(Events):
     def _report_progress(self) -> None:
         if self._progress == 1:
             return
-        awaited = len(self._awaited()) + (self._place is None)
+        awaited = len(self._awaited()) + (self._world is None)
         self._most_awaited = max(self._most_awaited, awaited)
         progress = 1 - awaited / self._most_awaited
         if progress > self._progress:
@@ -313,7 +339,6 @@ class MapClient(Events):
             self._announce("on_ready")
 
     def _leave(self) -> None:
-        if self._place:
-            self._place.save()
-        self.edition = self._place = self._player = self._outlook = None
+        self._saves.detach()
+        self.edition = self._world = self._vision = self._terrain = self._player = self._outlook = None
         self._progress, self._most_awaited = 0, 1

@@ -1,6 +1,8 @@
 """Terrain that a game paints over the map, on corner tiles."""
 
+from fogwalk_format.errors import expect
 from fogwalk_format.geometry import Block, Point, Size, Tiling, as_point
+from fogwalk_format.grids import Grid
 
 from .corners import CornerGrid
 from .light import merged
@@ -18,9 +20,7 @@ class Terrain:
 
     def paint(self, kind: str, at: Point, radius: float = 0) -> None:
         """Paint the corner nearest to a point, and all within `radius` of that corner."""
-        if kind not in self.kinds:
-            self.kinds[kind] = CornerGrid(self.shape)
-        self._brush(self.kinds[kind], at, radius, True)
+        self._brush(self._grid(kind), at, radius, True)
 
     def erase(self, at: Point, radius: float = 0, kind: str | None = None) -> None:
         """Erase one kind, or by default all."""
@@ -28,13 +28,32 @@ class Terrain:
             if kind in (None, name):
                 self._brush(grid, at, radius, False)
 
+    def add(self, kind: str, corners: Grid) -> None:
+        """Paint the marked corners, given an array shaped like a kind's `vertices`."""
+        self._grid(kind).vertices |= corners
+        self._note(Block.whole(self.shape))
+
+    def clear(self) -> None:
+        for grid in self.kinds.values():
+            grid.vertices[:] = False
+        self._note(Block.whole(self.shape))
+
     def take_changes(self) -> list[Block]:
         """The tiles that may have changed since the last call."""
         changes, self._changes = self._changes, []
         return changes
 
+    def _grid(self, kind: str) -> CornerGrid:
+        expect("a kind of terrain", kind, str)
+        if kind not in self.kinds:
+            self.kinds[kind] = CornerGrid(self.shape)
+        return self.kinds[kind]
+
     def _brush(self, grid: CornerGrid, at: Point, radius: float, value: bool) -> None:
         at = as_point(at)
         vertices = grid.circle((round(at[1] / self.tile), round(at[0] / self.tile)), radius / self.tile, value)
-        self._changes = merged(self._changes, vertices.grown(1, self.shape))
+        self._note(vertices.grown(1, self.shape))
+
+    def _note(self, tiles: Block) -> None:
+        self._changes = merged(self._changes, tiles)
         self.revision += 1

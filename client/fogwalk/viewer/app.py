@@ -43,8 +43,6 @@ def run(window: BaseWindow, url: str, server: ChildServer | None, options: Optio
     )
     with closing(Game(view)) as game:
         view.zoom = options.zoom
-        if options.fresh:
-            view.forget()
         viewer = Viewer(window, game, server, options)
         pyglet.clock.schedule_interval(window.draw, FRAME_SECONDS)
         with suppress(KeyboardInterrupt):
@@ -66,7 +64,7 @@ class Viewer:
         self._hud = Hud(game) if options.hud else None
         self._overlay: Overlay | None = None
         self._frame_seconds = 0.0
-        self._has_played = False
+        self._has_played, self._fresh = False, options.fresh
         self.failure: FogwalkError | None = None
 
         held = key.KeyStateHandler()
@@ -139,6 +137,8 @@ class Viewer:
         return True  # The window must outlive the loop, for the screenshot and to free the textures.
 
     def on_open(self, world: World) -> None:
+        if self._fresh and not self._has_played:  # Not sooner, or a mistyped map would cost the saves.
+            self._view.forget(every_team=True)
         self._has_played = True
 
     def on_error(self, error: FogwalkError, vital: bool) -> bool:
