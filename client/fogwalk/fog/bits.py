@@ -11,7 +11,7 @@ on it does the work of all its bits.
     B  [b0 b1 b2]    <- to_rows     cell 2  [a2 b2 c2]                   [b0 b1 b2 ..] [.. .. .. ..]
        [b3 b4 b5]                   cell 3  [a3 b3 c3]                   [b3 b4 b5 ..] [.. .. .. ..]
 
-Rows are cut from the map with two shifts. Shadows are cast on planes, where "cell 1 hides cell 2" is one
+Rows are cut from the map with a shift. Shadows are cast on planes, where "cell 1 hides cell 2" is one
 OR for every viewer at once. Back in rows, `to_tiles` shifts each square to where it lies on the map.
 """
 
@@ -72,25 +72,29 @@ class PackedGrids:
 
     def __init__(self, count: int, shape: tuple[int, ...]) -> None:
         rows, cols = (side + 2 * MARGIN + WIDTH for side in shape)
-        self._words: Words = np.zeros((count, cols // WIDTH, rows), np.uint32)  # A column of words is contiguous.
-        self._windows: dict[int, Words] = {}
+        self._pairs = np.zeros((count, cols // WIDTH, rows), "<u8")
+        """Each word with the one to its right, so that one shift cuts out any 32 cells. A column is contiguous."""
+        self._windows: dict[int, NDArray[np.uint64]] = {}
 
     def write(self, index: int, block: Block, flags: Grid) -> None:
         """The block must be of whole tiles, as far as the grid goes."""
         tiles = pack_tiles(flags)
         columns = tiles.swapaxes(0, 1).reshape(tiles.shape[1], -1)
         first, top = (block.cols.start + MARGIN) // WIDTH, block.rows.start + MARGIN
-        self._words[index, first : first + len(columns), top : top + columns.shape[1]] = columns
+        halves = self._pairs[index, :, top : top + columns.shape[1]].view("<u4")
+        halves[first : first + len(columns), ::2] = columns
+        halves[first - 1 : first - 1 + len(columns), 1::2] = columns
 
     def rows(self, which: Indices | int, corners: Indices, side: int) -> Words:
         """The squares with these top left corners."""
         if side not in self._windows:
             words = -(-side // WIDTH)
-            self._windows[side] = sliding_window_view(self._words, (words + 1, side), (1, 2))
-        top, left = corners + MARGIN
-        cut: Words = self._windows[side][which, left // WIDTH, top]
-        shift = _shifts(left)
-        return cut[:, :-1] >> shift | cut[:, 1:] << WIDTH - shift
+            self._windows[side] = sliding_window_view(self._pairs, (words, side), (1, 2))
+        padded = corners + MARGIN
+        column, shift = np.divmod(padded[1], WIDTH)
+        pairs: NDArray[np.uint64] = self._windows[side][which, column, padded[0]]
+        pairs >>= shift.astype(np.uint64)[:, None, None]
+        return pairs.astype(np.uint32)
 
 
 def to_planes(rows: Words) -> Planes:
@@ -120,7 +124,8 @@ def to_tiles(rows: Words, corners: Indices) -> Words:
     """Shift each square onto the tiles that it covers, as [viewer, column of tiles, row of tiles, row]."""
     count, words, side = rows.shape
     span = words + 1
-    shift = _shifts(corners[1])
+    offsets = corners % WIDTH
+    shift = offsets[1].astype(np.uint32)[:, None, None]
     shifted = np.zeros((count, span, side), np.uint32)
     np.left_shift(rows, shift, out=shifted[:, :-1])
     shifted[:, 1:] |= rows >> WIDTH - shift
@@ -130,7 +135,7 @@ def to_tiles(rows: Words, corners: Indices) -> Words:
     by_viewer, by_column, by_row = tiles.strides
     strides = by_viewer, by_row, by_column, by_row
     windows: Words = np.ndarray((count, WIDTH, span, side), np.uint32, tiles, 0, strides)
-    windows[np.arange(count), corners[0] % WIDTH] = shifted
+    windows[np.arange(count), offsets[0]] = shifted
     return tiles.reshape(count, span, span, WIDTH)
 
 
@@ -141,8 +146,10 @@ def any_set(tiles: Words) -> Grid:
     return marked
 
 
-def _shifts(cols: Indices) -> Words:
-    return (cols % WIDTH).astype(np.uint32)[:, None, None]
+def put_tiles(tiles: Words, places: Indices, values: Words) -> None:
+    """`tiles[places] = values`, but each tile moves as one element, which is several times as fast."""
+    tile = f"V{tiles.strides[0]}"
+    tiles.view(tile).put(places, values.view(tile))
 
 
 def _transpose(words: Words) -> Words:

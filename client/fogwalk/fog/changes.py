@@ -63,9 +63,10 @@ class WholeGrid:
 
     def __init__(self, shape: tuple[int, ...], pages: Pages, changes: Changes, ever: bool) -> None:
         self._pages, self._changes, self._ever = pages, changes, ever
-        cells = np.zeros((pages.rows * WIDTH, pages.cols * WIDTH), bool)
+        cols = pages.cols | 1  # Rows that lie a power of two apart would compete for the processor's cache.
+        cells = np.zeros((pages.rows * WIDTH, cols * WIDTH), bool)
         self._tile_row = np.dtype(f"V{WIDTH}")  # Copied as one element, a tile's row moves far faster.
-        self._by_tile = cells.view(self._tile_row).reshape(pages.rows, WIDTH, pages.cols)
+        self._by_tile = cells.view(self._tile_row).reshape(pages.rows, WIDTH, cols)
         self._cells = cells[: shape[0], : shape[1]]
         self._cells.flags.writeable = False
 

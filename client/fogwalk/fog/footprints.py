@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import NOBODY, Indices, Sieve, grown, run_starts
-from .bits import MARGIN, WIDTH, Words, any_set, to_tiles
+from .bits import MARGIN, WIDTH, Words, any_set, put_tiles, to_tiles
 from .pages import Pages
 from .shadows import Shadows
 from .sight import Obstacles, batches
@@ -82,7 +82,7 @@ class Footprints:
         places = self._free_places(len(kept))
         self._owners[places] = slots.take(viewer)
         self.addresses[places] = addresses
-        self._words[places] = words.reshape(-1, self.width).take(kept, axis=0)
+        put_tiles(self._words, places, words.reshape(-1, self.width).take(kept, axis=0))
         return addresses
 
     def _tiles_from(self, corners: Indices, span: int) -> Indices:

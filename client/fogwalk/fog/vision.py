@@ -16,7 +16,7 @@ from fogwalk_format.geometry import Block, Cell
 from fogwalk_format.grids import Grid
 
 from .arrays import NOBODY, Indices, Sieve, Slots, distinct, grown, run_starts
-from .bits import WIDTH, Words, any_set, pack_tiles, tiles_under, unpack, unpack_tiles
+from .bits import WIDTH, Words, any_set, pack_tiles, put_tiles, tiles_under, unpack, unpack_tiles
 from .changes import Changes, Listener, Listeners, WholeGrid
 from .checks import as_block, as_cells, as_grid, as_ids, as_team, as_teams
 from .footprints import Footprints, Sight, union
@@ -291,13 +291,13 @@ class Vision:
         """Build these addresses, which are in order, from the footprints."""
         sight = self._shared_sight(addresses) if self._sharing else self._footprints.at(addresses)
         words = np.zeros((len(addresses), self._footprints.width), np.uint32)
-        words[addresses.searchsorted(sight.addresses)] = sight.words
+        put_tiles(words, addresses.searchsorted(sight.addresses), sight.words)
         in_line = visible = words[:, :WIDTH]
         if self._brush is not None:
             visible = in_line & ~self._brush.take(addresses % self._pages.tiles, axis=0) | words[:, WIDTH:]
         pages = self._pages.open(addresses)
-        self._pages.visible[pages] = visible
-        self._pages.explored[pages] = self._pages.explored.take(pages, axis=0) | in_line
+        put_tiles(self._pages.visible, pages, visible)
+        put_tiles(self._pages.explored, pages, self._pages.explored.take(pages, axis=0) | in_line)
         self._announce(addresses)
 
     def _shared_sight(self, addresses: Indices) -> Sight:
