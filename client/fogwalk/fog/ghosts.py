@@ -1,16 +1,15 @@
 """Buildings as a team last saw them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from fogwalk_format.errors import InvalidValue
 from fogwalk_format.geometry import Block
-from fogwalk_format.grids import Grid
 
 from .arrays import Indices
-from .bits import WIDTH, tiles_under
+from .bits import WIDTH, pack, tiles_under
 from .checks import as_block
 from .vision import Vision
 
@@ -18,9 +17,8 @@ State = TypeVar("State")
 
 
 class _Building(NamedTuple, Generic[State]):
-    cells: Block
     masks: dict[int, int]
-    """The same cells by tile, as `_as_integers` gives them."""
+    """Its cells in each tile, as the bits of one number, so that one AND tells whether any is visible."""
     state: State
 
 
@@ -48,6 +46,8 @@ class Ghosts(Generic[State]):
         self._seen: dict[Hashable, _Building[State]] = {}
         self._waiting: dict[int, dict[Hashable, int]] = {}
         """By tile, the buildings of which the team is mistaken, with the cells there that would put it right."""
+        self._visible: dict[int, int] = {}
+        """What the team sees of the tiles that have been read since they last changed."""
         vision.listen(team, self._witness_tiles)
 
     @property
@@ -60,7 +60,7 @@ class Ghosts(Generic[State]):
         if not self._vision.opaque[block].size:
             raise InvalidValue(f"{cells} holds no cell of the grid")
         self._stop_waiting(key)
-        self._real[key] = _Building(block, self._masks(block), state)
+        self._real[key] = _Building(self._masks(block), state)
         self._witness(key)
 
     def remove(self, key: Hashable) -> None:
@@ -71,25 +71,36 @@ class Ghosts(Generic[State]):
         self._witness(key)
 
     def _witness_tiles(self, changed: Indices) -> None:
-        tiles = list(self._waiting.keys() & changed.tolist()) if self._waiting else []
-        if not tiles:
-            return
-        visible = self._vision.sees_tiles(np.stack(np.divmod(tiles, self._tile_cols), axis=1), self._team)
+        tiles = changed.tolist()
+        for tile in self._visible.keys() & tiles:
+            del self._visible[tile]
+        watched = self._waiting.keys() & tiles
+        self._read(watched)
         in_view: list[Hashable] = []
-        for tile, cells in zip(tiles, _as_integers(visible), strict=True):
-            in_view += [key for key, mask in self._waiting[tile].items() if mask & cells]
+        for tile in watched:
+            in_view += [key for key, mask in self._waiting[tile].items() if mask & self._visible[tile]]
         for key in dict.fromkeys(in_view):
             self._stop_waiting(key)
             self._witness(key)
 
     def _witness(self, key: Hashable) -> None:
         real, seen = self._real.get(key), self._seen.get(key)
-        if real and self._vision.sees_block(real.cells, self._team).any():
+        if real and self._sees(real):
             self._seen[key] = real
-        elif seen and self._vision.sees_block(seen.cells, self._team).any():
+        elif seen and self._sees(seen):
             del self._seen[key]
         for tile, mask in self._in_doubt(key).items():
             self._waiting.setdefault(tile, {})[key] = mask
+
+    def _sees(self, building: _Building[State]) -> bool:
+        self._read(building.masks)
+        return any(mask & self._visible[tile] for tile, mask in building.masks.items())
+
+    def _read(self, tiles: Iterable[int]) -> None:
+        if unread := [tile for tile in tiles if tile not in self._visible]:
+            places = np.stack(np.divmod(unread, self._tile_cols), axis=1)
+            for tile, words in zip(unread, pack(self._vision.sees_tiles(places, self._team)), strict=True):
+                self._visible[tile] = int.from_bytes(words.tobytes(), "little")
 
     def _stop_waiting(self, key: Hashable) -> None:
         for tile in self._in_doubt(key):
@@ -108,15 +119,13 @@ class Ghosts(Generic[State]):
         return masks
 
     def _masks(self, block: Block) -> dict[int, int]:
-        tiles = tiles_under(block)
-        rows, cols = (span.stop - span.start for span in tiles)
-        cells = np.zeros((rows * WIDTH, cols * WIDTH), bool)
-        cells[block.within(tiles.scaled(WIDTH))] = True
-        by_tile = cells.reshape(rows, WIDTH, cols, WIDTH).swapaxes(1, 2)
-        numbers = [row * self._tile_cols + col for row, col in tiles.cells()]
-        return dict(zip(numbers, _as_integers(by_tile), strict=True))
+        masks = {}
+        for row, col in tiles_under(block).cells():
+            rows, cols = _within_tile(block.rows, row), _within_tile(block.cols, col)
+            one_row = (1 << cols.stop) - (1 << cols.start)
+            masks[row * self._tile_cols + col] = sum(one_row << each * WIDTH for each in rows)
+        return masks
 
 
-def _as_integers(tiles: Grid) -> list[int]:
-    """Each tile's cells as the bits of one number, so that one AND tells whether two overlap."""
-    return [int.from_bytes(tile) for tile in np.packbits(tiles).view(f"V{WIDTH * WIDTH // 8}").tolist()]
+def _within_tile(span: slice, tile: int) -> range:
+    return range(max(span.start - tile * WIDTH, 0), min(span.stop - tile * WIDTH, WIDTH))
