@@ -9,7 +9,8 @@ import pytest
 
 from fogwalk import FogwalkError
 from fogwalk.route import Route
-from fogwalk.saves.records import read_fog_1, read_terrain_1
+from fogwalk.saves import read_export
+from fogwalk.saves.records import read_fog_1, read_save, read_terrain_1, read_wipe
 from fogwalk.streaming.edition import Edition
 from fogwalk.streaming.memory import Memory
 from fogwalk_format.records import Manifest, Table, parse
@@ -19,6 +20,7 @@ from tests.support import ROOT, manifest_of
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1000))
 SAMPLES = ROOT / "tests/samples/format-1"
+SAVES = ROOT / "tests/samples/format-2/saves"
 MAP = SAMPLES / "map/sample"
 EDITION = Edition(manifest_of(MAP), Memory(0))
 ODDITIES = [
@@ -70,6 +72,9 @@ PARSERS = {
     },
     "exploration": (next(SAMPLES.rglob("*.fog")), lambda file: read_fog_1(file.read_bytes())),
     "terrain": (next(SAMPLES.rglob("*.terrain")), lambda file: read_terrain_1(file.read_bytes())),
+    "save": (next(SAVES.rglob("*.save")), lambda file: read_save(file.read_bytes())),
+    "wiped": (next(SAVES.rglob("wiped.json")), lambda file: read_wipe(file.read_bytes())),
+    "export": (SAVES / "exported.json", lambda file: read_export(file.read_bytes())),
     "link": (b"1600kbit,150ms,jitter=5ms,outage=1s+2.5s", lambda file: use_link(text_of(file))),
     "fault": (b"drip,size=64,seconds=0.5,chance=0.1,first=2,path=*.jpg", lambda file: parse_fault(text_of(file))),
     "trace": (b"0\n3\n3\n17\n40\n", lambda file: use_link(str(file))),

@@ -13,6 +13,7 @@ BENCHMARKS = {
     "builder": (["vips"], []),
     "server": (["wrk", "nginx", "taskset"], []),
     "link": ([], []),
+    "saves": ([], []),
     "commands": ([], []),
     "streaming": ([], sorted(DATA.glob("traces/*.down"))),
     "blur": (["npm", "chromium"], []),

@@ -11,7 +11,20 @@ from PIL import ImageGrab
 
 from fogwalk import build
 from fogwalk.testing import make_map, wait_until
-from tests.support import FOGWALK, JPEG_ERROR, difference, listening, picture, program, running, shared, solid, xvfb
+from tests.support import (
+    FOGWALK,
+    JPEG_ERROR,
+    assert_fails,
+    difference,
+    fogwalk,
+    listening,
+    picture,
+    program,
+    running,
+    shared,
+    solid,
+    xvfb,
+)
 
 
 class Player:
@@ -190,6 +203,8 @@ def test_painting_and_exploration_come_back_after_a_restart_unless_one_starts_fr
     player.click(900, 360, (900, 361))
     player.quit()
 
+    mistyped = fogwalk("play", tmp_path, "--fresh", "--map", "tset", env=player.env)
+    assert_fails(mistyped, "tset")
     player.start(tmp_path)
     assert is_water(300, 250)
     assert player.look()[360, 1100, 1] > 30

@@ -27,8 +27,8 @@ class Layer(Record, frozen=True):
     off: bytes = b""
 
     @classmethod
-    def of(cls, cell: int, shape: tuple[int, int], on: Bits, off: Bits) -> Self:
-        return cls(cell, shape, zlib.compress(on.tobytes(), 1), zlib.compress(off.tobytes(), 1) if off.any() else b"")
+    def of(cls, cell: int, shape: tuple[int, int], on: Bits, off: Bits | None = None) -> Self:
+        return cls(cell, shape, _squeeze(on), _squeeze(off) if off is not None and off.any() else b"")
 
     def bits(self, shape: tuple[int, int]) -> tuple[Bits, Bits]:
         """`on` and `off`, in the top left of a grid that is at least as large. Raises Damaged."""
@@ -79,9 +79,9 @@ class Lattice(NamedTuple):
             on, off = layer.bits(layer.shape)
             rows, cols = self._nearest(layer, axis=0), self._nearest(layer, axis=1)
             covered = flags[: len(rows), : len(cols)]
-            covered |= _pick(on, rows, cols)
+            np.copyto(covered, True, where=_pick(on, rows, cols))  # What is never written takes no memory.
             if layer.off:
-                covered &= ~_pick(off, rows, cols)
+                np.copyto(covered, False, where=_pick(off, rows, cols))
         return flags
 
     def _nearest(self, layer: Layer, axis: int) -> NDArray[np.intp]:
@@ -108,6 +108,10 @@ def _pick(bits: Bits, rows: NDArray[np.intp], cols: NDArray[np.intp]) -> Grid:
     if np.array_equal(cols, np.arange(len(cols))):  # The usual case, in which nothing is resampled.
         return flags[:, : len(cols)]
     return flags.take(cols, axis=1)
+
+
+def _squeeze(bits: Bits) -> bytes:
+    return zlib.compress(bits.tobytes(), 1)
 
 
 def _expand(squeezed: bytes, rows: int, width: int) -> Bits:

@@ -13,7 +13,8 @@ from ..world import World
 from .folder import digest, save_name
 from .ledger import Ledger
 from .progress import Progress, Wipe, write_export
-from .tracker import Restored, Snapshot, Tracker
+from .snapshots import Restored, Snapshot
+from .tracker import Tracker
 from .worker import Answer, Job, Worker
 
 SAVE_SECONDS = 3
@@ -125,6 +126,7 @@ class Saves:
 
     def _restore(self) -> None:
         if self._tracker and self._restored:
+            self._send_all()
             self._tracker.restore(self._restored)
             self._restored = None
 

@@ -1,85 +1,29 @@
 """The open map's side of saving: putting progress into it, and taking snapshots of what has changed since."""
 
-import time
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from fogwalk_format.grids import Grid
-from fogwalk_format.records import Door, Manifest
+from fogwalk_format.records import Door
 
 from ..fog import Terrain, Vision
 from ..world import World
-from .doors import moved_doors
-from .layers import Bits, Lattice, Layer, pack, packed_shape
-from .progress import Change, Progress, Wipe
-
-
-class Restored(NamedTuple):
-    """Progress, as it falls on the grids and doors of one version of a map."""
-
-    explored: dict[int, tuple[Grid, Bits]]
-    moved: tuple[Door, ...]
-    terrain: dict[str, tuple[Grid, Bits]]
-
-    @classmethod
-    def of(cls, progress: Progress, manifest: Manifest, terrain_tile: int) -> "Restored":
-        cells, corners = Lattice(manifest.size, manifest.cell), Lattice(manifest.size, terrain_tile, on_corners=True)
-        return cls(
-            {team: _with_bits(cells.flatten(stack)) for team, stack in progress.explored.items()},
-            moved_doors(progress.doors, manifest.doors),
-            {kind: _with_bits(corners.flatten(stack)) for kind, stack in progress.terrain.items()},
-        )
-
-
-class TeamSnapshot(NamedTuple):
-    team: int
-    lattice: Lattice
-    before: Bits | None
-    after: Bits
-    has_forgotten: bool
-
-    def change(self) -> Change:
-        now, layer = time.time(), _difference(self.lattice, self.before, self.after)
-        wipe = Wipe(frozenset([self.team]), time=now) if self.has_forgotten else Wipe()
-        return Change(wipe, Progress(explored={self.team: (layer,)}, time=now) if layer else Progress())
-
-
-class KindSnapshot(NamedTuple):
-    kind: str
-    lattice: Lattice
-    before: Bits | None
-    after: Bits
-
-    def change(self) -> Change:
-        layer = _difference(self.lattice, self.before, self.after)
-        return Change(gain=Progress(terrain={self.kind: (layer,)}, time=time.time())) if layer else Change()
-
-
-class DoorSnapshot(NamedTuple):
-    worked: tuple[Door, ...]
-
-    def change(self) -> Change:
-        return Change(gain=Progress(doors=self.worked, time=time.time()))
-
-
-Snapshot = TeamSnapshot | KindSnapshot | DoorSnapshot
-"""Cheap to take, and never altered. `change` does the rest of the work, on any thread."""
+from .layers import Bits, Lattice, pack
+from .progress import Wipe
+from .snapshots import DoorSnapshot, KindSnapshot, Restored, Snapshot, TeamSnapshot
+from .tiles import blank_tiles
 
 
 class Tracker:
-    """It holds how each part of the map was when it was last restored or taken."""
+    """It knows how much of the map the save has. Take its snapshots before any other call."""
 
     def __init__(self, world: World, vision: Vision, terrain: Terrain) -> None:
         self._world, self._vision, self._terrain = world, vision, terrain
         self._cells = Lattice(world.manifest.size, world.manifest.cell)
         self._corners = Lattice(world.manifest.size, terrain.tile, on_corners=True)
-        self._explored: dict[int, Bits] = {}
-        self._revisions: dict[int, int] = {}
-        self._forgettings: dict[int, int] = {}
-        self._forgettings_at_wipe: dict[int, int] = {}
+        self._teams: dict[int, _Exploration] = {}
         self._moved: set[Door] = set()
         self._painted: dict[str, Bits] = {}
         self._terrain_revision = 0
@@ -89,68 +33,79 @@ class Tracker:
         for door in saved.moved:
             self._world.set_door(door, closed=door.open)
         self._moved.update(saved.moved)
-        for team, (cells, bits) in saved.explored.items():
-            if self._vision.forgettings(team) == self._forgettings_at_wipe.get(team, 0):
-                self._vision.explore(cells, team)
-                self._explored[team] = self._explored.get(team, bits) | bits
+        for team, (cells, tiles) in saved.explored.items():
+            self._team(team).restore(cells, tiles)
         for kind, (corners, bits) in saved.terrain.items():
             self._terrain.add(kind, corners)
             self._painted[kind] = self._painted.get(kind, bits) | bits
+        self._terrain_revision = self._terrain.revision
 
     def wipe(self, wipe: Wipe) -> None:
-        """Do to the map what is being done to its save. Take the snapshots first."""
+        """Do to the map what is being done to its save."""
         if wipe.doors:  # Before the teams forget, since they keep what they can see.
-            for door in self._moved_doors():
+            for door in self._moved:
                 self._world.set_door(door, closed=not door.open)
             self._moved = set()
         for team in filter(wipe.takes, self._vision.teams):
             self._vision.forget(team)
-            self._explored.pop(team, None)
-            self._revisions.pop(team, None)
-            self._forgettings[team] = self._vision.forgettings(team)
-        self._forgettings_at_wipe = self._forgettings.copy()
+            self._teams[team] = _Exploration(self._vision, team, self._cells, self._vision.forgettings(team))
         if wipe.terrain:
             self._terrain.clear()
             self._painted = {}
 
     def snapshots(self) -> Iterator[Snapshot]:
         """Each is taken only when asked for, so they can be spread over several frames."""
-        for team in self._vision.teams:
-            if self._vision.revision(team) != self._revisions.get(team, 0):
-                yield self._take_team(team)
-        if self._terrain.revision != self._terrain_revision:
-            revision = self._terrain.revision
+        for team in map(self._team, self._vision.teams):
+            if team.has_changed:
+                yield team.take()
+        if (revision := self._terrain.revision) != self._terrain_revision:
             for kind in list(self._terrain.kinds):
                 yield self._take_kind(kind)
             self._terrain_revision = revision
-        moved = self._moved_doors()
+        moved = {door for door in self._world.manifest.doors if self._world.is_closed(door) == door.open}
         worked, self._moved = moved ^ self._moved, moved
         if worked:
             yield DoorSnapshot(tuple(replace(door, open=not self._world.is_closed(door)) for door in worked))
 
-    def _take_team(self, team: int) -> TeamSnapshot:
-        has_forgotten = self._vision.forgettings(team) != self._forgettings.get(team, 0)
-        before = None if has_forgotten else self._explored.get(team)
-        self._explored[team] = pack(self._vision.explored(team))
-        self._revisions[team], self._forgettings[team] = self._vision.revision(team), self._vision.forgettings(team)
-        return TeamSnapshot(int(team), self._cells, before, self._explored[team], has_forgotten)
+    def _team(self, team: int) -> "_Exploration":
+        if team not in self._teams:
+            self._teams[team] = _Exploration(self._vision, team, self._cells, forgettings=0)
+        return self._teams[team]
 
     def _take_kind(self, kind: str) -> KindSnapshot:
         before = self._painted.get(kind)
         self._painted[kind] = pack(self._terrain.kinds[kind].vertices)
         return KindSnapshot(str(kind), self._corners, before, self._painted[kind])
 
-    def _moved_doors(self) -> set[Door]:
-        return {door for door in self._world.manifest.doors if self._world.is_closed(door) == door.open}
 
+class _Exploration:
+    """One team's. A snapshot costs only as much as the tiles in which it has looked since the last."""
 
-def _with_bits(flags: Grid) -> tuple[Grid, Bits]:
-    return flags, pack(flags)
+    def __init__(self, vision: Vision, team: int, lattice: Lattice, forgettings: int) -> None:
+        self._vision, self._team, self._lattice = vision, team, lattice
+        self._changes = vision.watch(team)
+        self._saved = blank_tiles(lattice.shape)
+        self._forgettings = self._first_forgettings = forgettings
 
+    @property
+    def has_changed(self) -> bool:
+        return bool(self._changes) or self._vision.forgettings(self._team) != self._forgettings
 
-def _difference(lattice: Lattice, before: Bits | None, after: Bits) -> Layer | None:
-    if before is None:
-        before = np.zeros(packed_shape(lattice.shape), np.uint8)
-    if np.array_equal(before, after):
-        return None
-    return Layer.of(lattice.cell, lattice.shape, on=after & ~before, off=before & ~after)
+    def restore(self, cells: Grid, tiles: Bits) -> None:
+        if self._vision.forgettings(self._team) == self._first_forgettings:  # Or the save is out of date.
+            had_changed = self.has_changed
+            self._vision.explore(cells, self._team)
+            self._saved |= tiles
+            if not had_changed:
+                self._changes.take()
+
+    def take(self) -> TeamSnapshot:
+        has_forgotten = self._vision.forgettings(self._team) != self._forgettings
+        if has_forgotten:
+            self._forgettings = self._vision.forgettings(self._team)
+            self._saved = blank_tiles(self._lattice.shape)
+        places = self._changes.take()
+        before = self._saved[*places.T]
+        after = np.packbits(self._vision.sees_tiles(places, self._team, ever=True)).reshape(before.shape)
+        self._saved[*places.T] = after
+        return TeamSnapshot(self._team, self._lattice, has_forgotten, places, after & ~before)
