@@ -31,6 +31,10 @@ def timed(call, *arguments):
     return (time.perf_counter() - start) * 1000
 
 
+def compress(grids):
+    return [zlib.compress(np.packbits(grid, axis=1), 1) for grid in grids]
+
+
 def enter(saves, map_id, manifest):
     saves.request(map_id, manifest, TILE)
     start, walls = time.perf_counter(), np.zeros(manifest.cells.shape, bool)
@@ -60,7 +64,7 @@ def main(folder):
         frames.append(timed(saves.update, 1 / 60))
         time.sleep(0.01)
     grids = [vision.explored(team) for team in range(TEAMS)]
-    plain = timed(lambda: [zlib.compress(np.packbits(grid, axis=1), 1) for grid in grids])
+    plain = timed(compress, grids)
     heading("On the frame thread, ms", "Fogwalk", "In the frame")
     row("The longest update", max(frames), plain)
     row("Leaving the map", timed(saves.detach), plain)

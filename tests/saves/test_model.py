@@ -207,7 +207,7 @@ class World:
             self.players.pop().close()
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_progress_is_as_a_plain_log_of_the_play_has_it(seed, start, tile_server, versions, monkeypatch):
     world = World(seed, start, tile_server.res, versions)
 

@@ -255,6 +255,15 @@ def test_a_new_address_starts_from_the_latest_save_of_the_same_painting(start, p
     assert found(start(home="another game")) == BLANK
 
 
+def test_each_map_comes_from_the_address_where_it_was_played_last(start):
+    played(start())
+    played(start("cave"))
+    for x, home in enumerate(["second", "third", "fourth"]):
+        found(start(home=home))
+        expected = played(start("cave", home), at=(100 * x, 50))
+    assert state(start(home="fifth").entered().visit("cave")) == expected
+
+
 def test_a_new_address_exports_the_maps_that_it_has_yet_to_visit(start, publish):
     played(start())
     cave = played(start("cave"), door=1)

@@ -99,20 +99,17 @@ class Ledger:
 
     def _adopt(self, name: str, painting: str) -> Progress:
         """The latest save of this very map at another address, less what has been wiped at this one."""
-        offers = []
-        for folder in self._folder.neighbours() if self._folder else ():
-            with suppress(OSError):
-                if (progress := folder.read(name)) and progress.painting == painting:
-                    offers.append((progress, folder))
-        if not (offers and self._folder):
+        neighbours = self._folder.neighbours() if self._folder else []
+        donors = [each for each in neighbours if (save := _latest(name, [each])) and save.painting == painting]
+        progress = _latest(name, donors)
+        if not (progress and self._folder):
             return Progress(painting=painting)
-        progress, donor = max(offers, key=lambda offer: offer[0].time)
         wiped = self._folder.read_wiped()
-        for other in donor.names() - self._names() - {name}:  # So that exporting and forgetting reach them too.
-            with suppress(OSError):
-                if borrowed := donor.read(other):
-                    self._known[other] = replace(wiped.applied_to(borrowed), borrowed=True)
-                    self.note(other, Change())
+        others = {other for donor in donors for other in donor.names()} - self._names() - {name}
+        for other in others:  # So that exporting and forgetting reach them too.
+            if borrowed := _latest(other, donors):
+                self._known[other] = replace(wiped.applied_to(borrowed), borrowed=True)
+                self.note(other, Change())
         return replace(wiped.applied_to(progress), borrowed=False)
 
     def _spread_wipe(self, folder: Folder) -> None:
@@ -135,3 +132,11 @@ class Ledger:
         assert self._folder
         reason = error.strerror or "another program keeps them locked"
         return FogwalkError(f"{words} {self._folder.path}: {reason}")
+
+
+def _latest(name: str, folders: list[Folder]) -> Progress | None:
+    saves = []
+    for folder in folders:
+        with suppress(OSError):  # Another address's trouble is not this one's.
+            saves.append(folder.read(name))
+    return max(filter(None, saves), key=lambda save: save.time, default=None)
