@@ -1,6 +1,7 @@
 """Grids of flags, such as the walk and sight grids."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,14 @@ Levels = NDArray[np.uint8]
 """The height of the ground in each cell."""
 MAX_LEVEL = 15
 
+_Kind = TypeVar("_Kind", bound=np.generic)
 _ROUND_ABOUT = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.005  # px
+
+
+def read_only(array: NDArray[_Kind]) -> NDArray[_Kind]:
+    """The same array, made safe to hand to another thread."""
+    array.flags.writeable = False
+    return array
 
 
 def nearest(marked: Grid, cell: Cell) -> Cell:

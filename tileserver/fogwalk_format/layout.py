@@ -11,8 +11,8 @@ WALK = "walk.png"
 SIGHT = "sight.png"
 BRUSH = "brush.png"
 HEIGHT = "height.png"
-CHUNKS = "chunks.bin"
-OCCLUDERS = "occluders.json"
+CHUNKS = "chunks.bin"  # format 1 only
+OCCLUDERS = "occluders.json"  # format 1 only
 
 # A name is one path segment on every file system, and never a hidden one.
 _BARRED = r'\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|'
@@ -20,8 +20,9 @@ NAME = rf"[^{_BARRED}. ](?:[^{_BARRED}]{{0,78}}[^{_BARRED}. ])?"
 NAME_RULE = 'has 1 to 80 characters, none of / \\ : * ? " < > |, and no dot or space at either end'
 
 _FIXED = "|".join(map(re.escape, (MANIFEST, MINI, WALK, SIGHT, BRUSH, HEIGHT, CHUNKS, OCCLUDERS)))
-MAP_FILE = re.compile(rf"{_FIXED}|(?:z[0-9]/)?[0-9]{{1,5}}/[0-9]{{1,5}}\.jpg|item/{NAME}\.png")
-"""Matches the path, within a map's folder, of any file that the builder writes."""
+_CELL = "[0-9]{1,5}/[0-9]{1,5}"
+MAP_FILE = re.compile(rf"{_FIXED}|(?:z[0-9]/)?{_CELL}\.jpg|region/{_CELL}\.bin|item/{NAME}\.(?:webp|png)")
+"""Matches the path, within a map's folder, of any published file of any format."""
 
 
 def is_map_id(text: str) -> bool:
@@ -44,4 +45,8 @@ def as_map_id(text: str) -> str:
 
 
 def item_path(name: str) -> str:
-    return f"item/{name}.png"
+    return f"item/{name}.webp"
+
+
+def region_path(row: int, col: int) -> str:
+    return f"region/{row}/{col}.bin"

@@ -1,32 +1,55 @@
-"""A map's occluders, ready to be looked up by area."""
+"""Occluders, ready to be looked up by area."""
 
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from .geometry import Rect
-from .records import Scenery
+from .geometry import Rect, Size
+from .grids import read_only
+from .pictures import Pixels
+from .records import Placement, Stamp
 
 SPECK = 6  # screen pixels; when zoomed out, anything smaller is not worth a request and a draw call
+SWATCH_TEXEL = 24  # px
+MAX_SWATCH_SIDE = 12  # texels
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """An occluder's picture."""
+
+    name: str
+    path: str
+    size: Size
+    stamp: Stamp
+    swatch: Pixels | None = field(default=None, compare=False, repr=False)
+    """A tiny likeness, to stretch over the item's place until its picture arrives."""
 
 
 class Occluder(NamedTuple):
-    item: str
+    item: Item
     rect: Rect
     foot: float
+    rank: int = 0
+    """Its place among those with the same foot line, in the order that the artist gave."""
+
+    @property
+    def depth(self) -> tuple[float, int]:
+        """Sorts occluders from back to front, whichever regions they come from."""
+        return self.foot, self.rank
 
 
 class Occluders:
-    def __init__(self, scenery: Scenery) -> None:
-        self.items = scenery.items
-        placed = []
-        for placement in scenery.occluders:
-            rect = Rect(*placement.at, *self.items[placement.item].size)
-            placed.append(Occluder(placement.item, rect, rect.bottom if placement.foot is None else placement.foot))
-        self.all = sorted(placed, key=lambda occluder: occluder.foot)
-        corners = [(rect.x, rect.y, rect.right, rect.bottom) for _, rect, _ in self.all]
-        self._left, self._top, self._right, self._bottom = np.reshape(corners, (-1, 4)).T.copy()
-        self._extent = np.maximum(self._right - self._left, self._bottom - self._top)
+    def __init__(self, occluders: Iterable[Occluder] = ()) -> None:
+        self.all = tuple(sorted(occluders, key=lambda occluder: occluder.depth))
+        rects = read_only(np.array([occluder.rect for occluder in self.all], float).reshape(-1, 4).T.copy())
+        self._left, self._top, width, height = rects
+        self._right, self._bottom = self._left + width, self._top + height
+        self._extent = np.maximum(width, height)
 
     def within(self, area: Rect, scale: float = 1) -> list[Occluder]:
         """Those that overlap an area and are more than a speck at this scale, from back to front."""
@@ -34,3 +57,24 @@ class Occluders:
         overlap &= (self._top < area.bottom) & (self._bottom > area.y)
         overlap &= self._extent >= SPECK / scale - SPECK
         return [self.all[index] for index in np.flatnonzero(overlap).tolist()]
+
+
+def place(placements: Iterable[tuple[Item, Placement]]) -> Occluders:
+    """Stand each item where its placement says."""
+    occluders, ranks = [], Counter[float]()
+    for item, placement in placements:
+        rect = Rect(*placement.at, *item.size)
+        foot = rect.bottom if placement.foot is None else placement.foot
+        occluders.append(Occluder(item, rect, foot, ranks[foot]))
+        ranks[foot] += 1
+    return Occluders(occluders)
+
+
+def swatch_size(size: Size) -> Size:
+    """In texels, for an item of this size.
+
+    >>> swatch_size((400, 30))
+    (12, 2)
+    """
+    width, height = (min(math.ceil(side / SWATCH_TEXEL), MAX_SWATCH_SIDE) for side in size)
+    return width, height

@@ -1,18 +1,13 @@
-"""A map's chunks at every level of detail, and the index that gives each one's stamp."""
+"""A map's chunks at every level of detail."""
 
 import math
-import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from .errors import Damaged
 from .geometry import Rect, Size, Tiling
-from .records import MAX_FILE_BYTES, Stamp
 
 COARSEST_SIDE = 640  # px; halving stops once the whole map is this small
-
-_ENTRY = struct.Struct("<8sI")
 
 
 class Chunk(NamedTuple):
@@ -49,6 +44,12 @@ class Pyramid:
         for level in range(len(self.levels)):
             yield from self.under(self.bounds, level)
 
+    def __contains__(self, chunk: Chunk) -> bool:
+        if not 0 <= chunk.level < len(self.levels):
+            return False
+        rows, cols = self.levels[chunk.level].shape
+        return 0 <= chunk.row < rows and 0 <= chunk.col < cols
+
     def number(self, chunk: Chunk) -> int:
         """Its place when chunks are listed level by level and row by row."""
         return self._starts[chunk.level] + chunk.row * self.levels[chunk.level].shape[1] + chunk.col
@@ -59,6 +60,15 @@ class Pyramid:
 
     def under(self, area: Rect, level: int) -> list[Chunk]:
         return [Chunk(row, col, level) for row, col in self.levels[level].under(area).cells()]
+
+    def starting_in(self, area: Rect) -> list[Chunk]:
+        """The chunks whose top left corners lie in a part of the map, level by level and row by row."""
+        chunks = []
+        for level, (_, (width, height)) in enumerate(self.levels):
+            rows = range(math.ceil(area.y / height), math.ceil(area.bottom / height))
+            cols = range(math.ceil(area.x / width), math.ceil(area.right / width))
+            chunks += [Chunk(row, col, level) for row in rows for col in cols]
+        return chunks
 
     def shown(self, view: Rect, scale: float) -> list[Chunk]:
         """The chunks that a view is drawn from. When enlarging, filtering reaches a little beyond it."""
@@ -72,20 +82,3 @@ class Pyramid:
     def pixels(self, chunk: Chunk) -> Size:
         _, _, width, height = self.rect(chunk)
         return math.ceil(width / 2**chunk.level), math.ceil(height / 2**chunk.level)
-
-
-class ChunkIndex:
-    """chunks.bin. It is read in place, so a large map takes no longer to open."""
-
-    def __init__(self, content: bytes, pyramid: Pyramid) -> None:
-        if len(content) != len(pyramid) * _ENTRY.size:
-            raise Damaged(f"it should list {len(pyramid)} chunks")
-        self._content, self._pyramid = content, pyramid
-
-    def __getitem__(self, chunk: Chunk) -> Stamp:
-        digest, size = _ENTRY.unpack_from(self._content, self._pyramid.number(chunk) * _ENTRY.size)
-        return Stamp(digest.hex(), min(size, MAX_FILE_BYTES))
-
-    @staticmethod
-    def encode(stamps: Iterable[Stamp]) -> bytes:
-        return b"".join(_ENTRY.pack(bytes.fromhex(stamp.hash), stamp.size) for stamp in stamps)

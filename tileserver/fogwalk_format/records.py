@@ -1,26 +1,35 @@
 """The JSON files of a published map, as typed records, with the format's limits."""
 
 import hashlib
+import math
+import struct
+from collections.abc import Iterable
 from typing import Annotated, Self, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from .errors import Damaged
 from .geometry import Point, Rect, Size, Tiling
 from .layout import NAME, NAME_RULE
 
-VERSION = 1
+VERSION = 2
+TABLE_VERSION = 1
 FEATURES: frozenset[str] = frozenset()
 """What a manifest may name in `needs`, for this release to open it."""
 
 DEFAULT_CHUNK = (500, 300)  # px
+DEFAULT_REGION = 2048  # px
 MAX_SIDE = 65_536  # px
 MAX_CELLS = 8192  # along either side, since the fog is one texture
 MAX_CHUNKS = 100_000
 MAX_ITEM_SIDE = 4096  # px
-MAX_MINI_SIDE = 1024  # px
+MAX_MINI_SIDE = 1024  # px, for the thumbnail too
 MAX_FILE_BYTES = 64 * 2**20
+
+_PACKED_STAMP = struct.Struct("<8sI")
+STAMP_BYTES = _PACKED_STAMP.size
 
 _WHOLE_NAME = rf"\A{NAME}\Z"
 
@@ -58,6 +67,23 @@ class Stamp(Record, frozen=True, array_like=True):
     @classmethod
     def of(cls, content: bytes) -> Self:
         return cls(hashlib.sha256(content).hexdigest()[:16], len(content))
+
+    def matches(self, content: bytes) -> bool:
+        return len(content) == self.size and hashlib.sha256(content).hexdigest().startswith(self.hash)
+
+
+Stages = tuple[Stamp, ...]
+"""The stamps of growing prefixes of a chunk, each a sharper picture. The last is of the whole file, and only it is
+sure to have all 64 bits of hash."""
+
+
+def pack_stamps(stamps: Iterable[Stamp]) -> bytes:
+    return b"".join(_PACKED_STAMP.pack(bytes.fromhex(stamp.hash), stamp.size) for stamp in stamps)
+
+
+def stamp_at(packed: bytes, index: int) -> Stamp:
+    digest, size = _PACKED_STAMP.unpack_from(packed, index * STAMP_BYTES)
+    return Stamp(digest.hex(), min(size, MAX_FILE_BYTES))
 
 
 class Zone(Record, frozen=True):
@@ -98,13 +124,6 @@ class Marker(Record, frozen=True):
 Doors = Several[Door]
 
 
-class Item(Record, frozen=True):
-    """An occluder's picture."""
-
-    size: tuple[ItemSide, ItemSide]
-    file: Stamp
-
-
 class Placement(Record, frozen=True):
     """Where an item's top left corner stands, and the y of its foot line: by default its bottom edge."""
 
@@ -113,23 +132,20 @@ class Placement(Record, frozen=True):
     foot: Coordinate | None = None
 
 
-class Scenery(Record, frozen=True):
-    """occluders.json"""
+class PackedPatch(Record, frozen=True, array_like=True):
+    """Some cells of a map, as they are stored. See patches.py."""
 
-    items: dict[Name, Item]
-    occluders: Many[Placement]
-
-    def __post_init__(self) -> None:
-        if missing := {placement.item for placement in self.occluders} - self.items.keys():
-            raise ValueError(f"there is no item named {min(missing)!r}")
+    top: Annotated[int, Meta(ge=0)]
+    left: Annotated[int, Meta(ge=0)]
+    rows: Annotated[int, Meta(ge=1)]
+    cols: Annotated[int, Meta(ge=1)]
+    bits: bytes
 
 
 class Files(Record, frozen=True):
     mini: Stamp
     walk: Stamp
     sight: Stamp
-    chunks: Stamp
-    occluders: Stamp
     brush: Stamp | None = None
     height: Stamp | None = None
 
@@ -149,13 +165,53 @@ class Manifest(Record, frozen=True):
     markers: Several[Marker] = ()
     needs: Several[Text] = ()
     """The features without which a client would get this map wrong."""
+    painting: Text = ""
+    """A digest that is equal for equal paintings."""
+    region: Annotated[int, Meta(ge=128, le=4096)] = DEFAULT_REGION
+    """The side of each region's square, in px."""
+    regions: bytes = b""
+    """The packed stamps of the regions, row by row. In format 1, those of chunks.bin and occluders.json."""
+    thumbnail: bytes = b""
+    """The whole map as a tiny WebP, or nothing."""
+    start: PackedPatch | None = None
+    """The cells round the spawn."""
 
     def __post_init__(self) -> None:
         check_limits(self.size, self.chunk, self.cell)
+        count = math.prod(self.squares.shape)
+        if self.format > 1 and len(self.regions) != count * STAMP_BYTES:
+            raise ValueError(f"it should list {count} regions")
+
+    @classmethod
+    def from_older(cls, content: bytes, version: int) -> Self:
+        files = msgspec.json.decode(content, type=_Manifest1).files
+        regions = pack_stamps([files.chunks, files.occluders])
+        return replace(msgspec.json.decode(content, type=cls), painting=files.chunks.hash, regions=regions)
 
     @property
     def cells(self) -> Tiling:
         return Tiling(self.size, (self.cell, self.cell))
+
+    @property
+    def squares(self) -> Tiling:
+        """Those of the regions."""
+        return Tiling(self.size, (self.region, self.region))
+
+    @property
+    def overviews_show_occluders(self) -> bool:
+        """Whether the occluders are drawn into the minimap and the zoomed-out levels. They never are into level 0."""
+        return self.format > 1
+
+
+class _Files1(Record, frozen=True):
+    chunks: Stamp
+    occluders: Stamp
+
+
+class _Manifest1(Record, frozen=True):
+    """What only format 1 has."""
+
+    files: _Files1
 
 
 class Listing(Record, frozen=True):

@@ -12,7 +12,7 @@ from filelock import FileLock
 from fogwalk_format.errors import Damaged
 from fogwalk_format.files import drafts_in, write_atomically
 from fogwalk_format.layout import MANIFEST, TABLE, is_map_id
-from fogwalk_format.records import VERSION, Listing, Record, Side, Table, Text, parse
+from fogwalk_format.records import TABLE_VERSION, Listing, Record, Side, Table, Text, parse
 
 LOCK, NEW, OLD = ".fogwalk-lock", ".fogwalk-new", ".fogwalk-old"
 
@@ -55,7 +55,7 @@ def read_table(maps: Path) -> Table:
     try:
         return parse((maps / TABLE).read_bytes(), Table)
     except FileNotFoundError:
-        return Table(VERSION, [])
+        return Table(TABLE_VERSION, [])
 
 
 def write_table(maps: Path) -> None:
@@ -66,7 +66,7 @@ def write_table(maps: Path) -> None:
             heading = parse((maps / map_id / MANIFEST).read_bytes(), _Heading)
             listings.append(Listing(map_id, heading.name, heading.size))
     if listings != before.maps:
-        write_atomically(maps / TABLE, msgspec.json.encode(Table(VERSION, listings)))
+        write_atomically(maps / TABLE, msgspec.json.encode(Table(TABLE_VERSION, listings)))
 
 
 def _tidy(maps: Path) -> None:

@@ -10,7 +10,7 @@ from PIL import JpegImagePlugin
 
 from fogwalk_format.errors import BuildError, Damaged
 from fogwalk_format.geometry import Cell, Size, Tiling
-from fogwalk_format.pictures import Pixels, decode_pixels
+from fogwalk_format.pictures import Pixels, load_picture
 from fogwalk_format.pyramid import Chunk
 from fogwalk_format.records import DEFAULT_CHUNK
 
@@ -51,7 +51,9 @@ class Precut:
     def _decode(self, tiling: Tiling, row: int, col: int) -> Pixels:
         file, rect = self.files[Chunk(row, col).path], tiling.rect((row, col))
         try:
-            return decode_pixels(file.read_bytes(), (int(rect.width), int(rect.height)))[..., :3]
+            return np.asarray(
+                load_picture(file.read_bytes(), (int(rect.width), int(rect.height)), exact=True).convert("RGB")
+            )
         except Damaged as error:
             raise BuildError(f"{file} cannot be used: {error}") from None
 
