@@ -35,7 +35,7 @@ class Occluder(NamedTuple):
     rect: Rect
     foot: float
     rank: int = 0
-    """Its place among those with the same foot line, in the order that the artist gave."""
+    """Its place, from back to front, among those with the same foot line."""
 
     @property
     def depth(self) -> tuple[float, int]:

@@ -24,6 +24,7 @@ DEFAULT_REGION = 2048  # px
 MAX_SIDE = 65_536  # px
 MAX_CELLS = 8192  # along either side, since the fog is one texture
 MAX_CHUNKS = 100_000
+MAX_OCCLUDERS = 100_000
 MAX_ITEM_SIDE = 4096  # px
 MAX_MINI_SIDE = 1024  # px, for the thumbnail too
 MAX_FILE_BYTES = 64 * 2**20
@@ -46,7 +47,7 @@ Area = tuple[Coordinate, Coordinate, Length, Length]
 
 T = TypeVar("T")
 Several = Annotated[tuple[T, ...], Meta(max_length=5000)]
-Many = Annotated[tuple[T, ...], Meta(max_length=100_000)]
+Many = Annotated[tuple[T, ...], Meta(max_length=MAX_OCCLUDERS)]
 
 
 class Record(Struct, frozen=True, omit_defaults=True):

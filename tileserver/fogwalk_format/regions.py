@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Meta
 
 from . import format1
-from .errors import Damaged
+from .errors import BuildError, Damaged
 from .geometry import Cell, Rect, Size
 from .grids import read_only
 from .layout import CHUNKS, OCCLUDERS, item_path, region_path
@@ -23,6 +23,7 @@ from .pictures import Pixels
 from .pyramid import Chunk, Pyramid
 from .records import (
     MAX_FILE_BYTES,
+    MAX_OCCLUDERS,
     MAX_SIDE,
     Coordinate,
     ItemSide,
@@ -120,13 +121,16 @@ def encode_region(chunks: Iterable[Stages], occluders: Iterable[Occluder], patch
         number = numbers.setdefault(item, len(numbers))
         placed.append(_PackedOccluder(number, _short(rect.x), _short(rect.y), _short(foot), rank))
     packed = _PackedRegion(tuple(steps), bytes(hashes), tuple(map(_pack_item, numbers)), tuple(placed), patch.pack())
-    return deflate(msgspec.msgpack.encode(packed))
+    content = msgspec.msgpack.encode(packed)
+    if len(content) > MAX_REGION_BYTES:
+        raise BuildError(f"{len(placed):,} occluders, of {len(numbers):,} items, are too many for one region")
+    return deflate(content)
 
 
 # These are stored as arrays, with no keys. A later release may add to the end of each.
 
 _Bytes = Annotated[int, Meta(ge=1, le=MAX_FILE_BYTES)]
-_Count = Annotated[int, Meta(ge=0, le=100_000)]
+_Count = Annotated[int, Meta(ge=0, le=MAX_OCCLUDERS)]
 
 
 class _PackedItem(Record, frozen=True, array_like=True):

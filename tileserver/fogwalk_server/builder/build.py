@@ -12,21 +12,26 @@ import xxhash
 
 from fogwalk_format import layout
 from fogwalk_format.errors import BuildError, Damaged
-from fogwalk_format.geometry import Tiling
+from fogwalk_format.geometry import Block, Tiling
+from fogwalk_format.grids import Grid
+from fogwalk_format.patches import Patch
 from fogwalk_format.pictures import encode_grid
 from fogwalk_format.pyramid import Pyramid
-from fogwalk_format.records import VERSION, Files, Item, Manifest, Scenery, check_limits, parse
+from fogwalk_format.records import VERSION, Files, Manifest, check_limits, pack_stamps, parse
 
 from ..sources import Source, read_source
 from ..sources.settings import DEFAULT_CELL, amended
 from ..swaps import read_table, staging, swap_in, write_table
 from .chunks import Progress, cut
+from .items import Scenery
 from .jpeg import ENCODER
-from .publish import Output
+from .publish import Output, Overview
+from .regions import choose_squares, write_regions
 from .report import Published
 from .spawn import choose_spawn
 
-BUILDER = 1  # Raise it when the same source should give a different map, so that it is built again.
+BUILDER = 2  # Raise it when the same source should give a different map, so that it is built again.
+START_REACH = 64  # cells from the spawn that the manifest holds
 
 
 @dataclass(frozen=True)
@@ -98,57 +103,65 @@ def _publish(source: Source, folder: Path, progress: Progress) -> bool:
             write_table(folder.parent)
             return False
         output.strays()
-        _write_map(
-            source, Tiling(size, (cell, cell)), output, progress, same_painting=output.before.painting == painting
-        )
-        output.finish(everything, painting)
+        pictures, overview = _write_map(source, Tiling(size, (cell, cell)), painting, output, progress)
+        output.finish(everything, pictures, overview)
         swap_in(folder.parent, folder.name)
         write_table(folder.parent)
     return True
 
 
-def _write_map(source: Source, cells: Tiling, output: Output, progress: Progress, *, same_painting: bool) -> None:
+def _write_map(
+    source: Source, cells: Tiling, painting: str, output: Output, progress: Progress
+) -> tuple[str, Overview]:
+    """`painting` is a digest of its files. Returns what the receipt says of the pictures."""
     settings, pyramid = source.settings, Pyramid(cells.size, source.settings.chunk)
-    grids = {name: read(cells) for name, read in source.grids.items()}
-    walls = grids.get("wall", np.zeros(cells.shape, bool))
+    masks = {name: read(cells) for name, read in source.grids.items()}
+    walls = masks.get("wall", np.zeros(cells.shape, bool))
+    grids = Patch(Block.whole(cells.shape), masks.get("sight", walls), masks.get("brush"), masks.get("height"))
     spawn = choose_spawn(settings.spawn, walls, [*settings.portal, *settings.door], cells)
 
-    cutouts = list(source.cutouts())
-    items = {each.name: Item(each.size, output.write(layout.item_path(each.name), each.png)) for each in cutouts}
-    scenery = Scenery(items, tuple(placement for each in cutouts for placement in each.placements))
+    scenery = Scenery(source.cutouts(), settings.quality, output)
+    pictures, overview = painting + scenery.digest(pyramid.bounds), output.before.overview
+    paths = [layout.MINI, *(chunk.path for chunk in pyramid)]
+    if not (overview and output.before.pictures == pictures and all(map(output.keep, paths))):
+        overview = cut(source, scenery, pyramid, output, progress)
 
-    pictures = [layout.MINI, layout.CHUNKS, *(chunk.path for chunk in pyramid)]
-    if not (same_painting and all(map(output.keep, pictures))):
-        cut(source, pyramid, output, progress)
-    files = Files(
-        mini=output.files[layout.MINI].stamp,
-        chunks=output.files[layout.CHUNKS].stamp,
-        walk=output.write(layout.WALK, encode_grid(walls)),
-        sight=output.write(layout.SIGHT, encode_grid(grids.get("sight", walls))),
-        brush=output.write(layout.BRUSH, encode_grid(grids["brush"])) if "brush" in grids else None,
-        height=output.write(layout.HEIGHT, encode_grid(grids["height"])) if "height" in grids else None,
-        occluders=output.write(layout.OCCLUDERS, _readable(scenery)),
-    )
-    name = settings.name or layout.as_map_id(source.name)
+    squares = choose_squares(cells.size, settings.chunk, cells.tile[0])
     manifest = Manifest(
-        VERSION,
-        name,
-        cells.size,
-        settings.chunk,
-        cells.tile[0],
-        spawn,
-        files,
-        settings.portal,
-        settings.door,
-        settings.marker,
+        format=VERSION,
+        name=settings.name or layout.as_map_id(source.name),
+        size=cells.size,
+        chunk=settings.chunk,
+        cell=cells.tile[0],
+        spawn=spawn,
+        files=_write_grids(walls, grids, output),
+        portals=settings.portal,
+        doors=settings.door,
+        markers=settings.marker,
+        painting=overview.painting,
+        region=squares.tile[0],
+        regions=pack_stamps(write_regions(squares, pyramid, scenery.occluders, cells, grids, output)),
+        thumbnail=overview.thumbnail,
+        start=grids.part(Block.around(cells.at(spawn), START_REACH, cells.shape)).pack(),
     )
     output.write(layout.MANIFEST, _readable(manifest))
+    return pictures, overview
 
 
-def _readable(record: Manifest | Scenery) -> bytes:
+def _write_grids(walls: Grid, grids: Patch, output: Output) -> Files:
+    return Files(
+        mini=output.files[layout.MINI].stamp,
+        walk=output.write(layout.WALK, encode_grid(walls)),
+        sight=output.write(layout.SIGHT, encode_grid(grids.sight)),
+        brush=None if grids.brush is None else output.write(layout.BRUSH, encode_grid(grids.brush)),
+        height=None if grids.height is None else output.write(layout.HEIGHT, encode_grid(grids.height)),
+    )
+
+
+def _readable(manifest: Manifest) -> bytes:
     """Encoded, and read back as a client will read it."""
     try:
-        parse(content := msgspec.json.encode(record), type(record))
+        parse(content := msgspec.json.encode(manifest), Manifest)
     except Damaged as error:
         raise BuildError(f"the map is past the format's limits: {error}") from None
     return content

@@ -7,31 +7,33 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
+from io import BytesIO
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 from PIL import Image, ImageColor
 
-from fogwalk_format.geometry import Cell, Size, Tiling
-from fogwalk_format.layout import CHUNKS, MINI
+from fogwalk_format.geometry import Cell, Rect, Size, Tiling
+from fogwalk_format.layout import MINI
 from fogwalk_format.pictures import Pixels
-from fogwalk_format.pyramid import Chunk, ChunkIndex, Pyramid
+from fogwalk_format.pyramid import Chunk, Pyramid
 
 from ..sources import Source
-from .jpeg import ENCODER, save
-from .publish import Output
+from .items import Scenery
+from .jpeg import ENCODER, early_stages, save
+from .publish import Output, Overview
 
-# The minimap is the first picture on a slow link, so it costs about a third of one chunk.
-MINI_SIDE = 320
-MINI_QUALITY = 70
+# Stretched over the screen, the minimap is hardly better than the thumbnail. So it is sized for a corner of a HUD.
+MINI_SIDE, MINI_QUALITY = 256, 60
+THUMBNAIL_SIDE, THUMBNAIL_QUALITY = 64, 40
 
 Progress = Callable[[int, int], None]
 """Is told how many chunks are done, and how many there are."""
 
 
 class _Piece(NamedTuple):
-    """A chunk's picture, and a digest of the painting's pixels under it."""
+    """A chunk's picture, and a digest of the pixels that it was made from."""
 
     image: Image.Image
     digest: str
@@ -69,24 +71,28 @@ class _Rows(NamedTuple):
         return _Quad(_joined(pieces, *chunk), {place: piece.digest for place, piece in pieces.items()})
 
 
-def cut(source: Source, pyramid: Pyramid, output: Output, progress: Progress) -> None:
-    """Write the chunks, their index and the minimap. Chunks whose pixels are as before are not encoded again."""
+def cut(source: Source, scenery: Scenery, pyramid: Pyramid, output: Output, progress: Progress) -> Overview:
+    """Write the chunks and the minimap. Chunks whose pixels are as before are not encoded again."""
     red, green, blue, *_ = ImageColor.getrgb(source.settings.background or "black")
-    strips = source.painting.strips(2 * source.settings.chunk[1], over=(red, green, blue))
+    painting = xxhash.xxh3_64(seed=source.painting.size[0])
+    strips = _digested(source.painting.strips(2 * source.settings.chunk[1], over=(red, green, blue)), painting)
     with ThreadPoolExecutor(os.cpu_count()) as pool, ThreadPoolExecutor(1) as reader:
-        cutter = _Cutter(source, pyramid, output, pool)
+        cutter = _Cutter(source, scenery, pyramid, output, pool)
         strips = _read_ahead(strips, reader)
         for row in range((pyramid.levels[0].shape[0] + 1) // 2):
             # No name holds on to a strip, so that it is freed before the next but one is decoded.
             cutter.write_band(_Strip(next(strips)), 0, row)
             progress(cutter.done, len(pyramid))
-    output.write(CHUNKS, ChunkIndex.encode(output.files[chunk.path].stamp for chunk in pyramid))
-    output.make(MINI, partial(save, _minimap(cutter.coarsest(), pyramid), MINI_QUALITY))
+    coarsest = cutter.coarsest()
+    output.make(MINI, partial(save, _shrunk(coarsest, pyramid, MINI_SIDE), MINI_QUALITY))
+    _shrunk(coarsest, pyramid, THUMBNAIL_SIDE).save(thumbnail := BytesIO(), "WEBP", quality=THUMBNAIL_QUALITY, method=6)
+    return Overview(painting.hexdigest(), thumbnail.getvalue())
 
 
 class _Cutter:
-    def __init__(self, source: Source, pyramid: Pyramid, output: Output, pool: Executor) -> None:
-        self._source, self._levels, self._output, self._pool = source, pyramid.levels, output, pool
+    def __init__(self, source: Source, scenery: Scenery, pyramid: Pyramid, output: Output, pool: Executor) -> None:
+        self._source, self._scenery, self._output, self._pool = source, scenery, output, pool
+        self._levels = pyramid.levels
         self._chunk = source.settings.chunk
         self._made: list[list[list[_Piece]]] = [[] for _ in self._levels]
         """For each level, the rows that it has made for the next, and that the next has yet to take."""
@@ -112,7 +118,12 @@ class _Cutter:
         image, digests = band.quad(col, self._chunk)
         for (y, x), digest in digests.items():
             self._write_chunk(Chunk(2 * row + y, 2 * col + x, level), image, digest)
-        digest = xxhash.xxh3_64_hexdigest("".join(digests.values()).encode())
+        made_from = "".join(digests.values())
+        if level == 0:  # Its own chunks are bare, and all that is made from it has the occluders.
+            area = Rect(2 * col * self._chunk[0], 2 * row * self._chunk[1], *image.size)
+            self._scenery.draw(image, area)
+            made_from += self._scenery.digest(area)
+        digest = xxhash.xxh3_64_hexdigest(made_from.encode())
         return _Piece(image.reduce(2) if level + 1 < len(self._levels) else image, digest)
 
     def _write_chunk(self, chunk: Chunk, quad: Image.Image, digest: str) -> None:
@@ -122,7 +133,8 @@ class _Cutter:
             self._output.write(chunk.path, precut.read_bytes())
         elif not self._output.keep(chunk.path, made_from):
             x, y, width, height = Tiling(quad.size, self._chunk).rect((chunk.row % 2, chunk.col % 2))
-            self._output.make(chunk.path, partial(save, quad.crop((x, y, x + width, y + height)), quality), made_from)
+            image = quad.crop((x, y, x + width, y + height))
+            self._output.make(chunk.path, partial(save, image, quality), made_from, early_stages)
 
 
 def _by_cell(rows: list[list[_Piece]]) -> dict[Cell, _Piece]:
@@ -141,6 +153,12 @@ def _joined(pieces: dict[Cell, _Piece], width: int, height: int) -> Image.Image:
     return whole
 
 
+def _digested(strips: Iterator[Pixels], digest: xxhash.xxh3_64) -> Iterator[Pixels]:
+    for strip in strips:
+        digest.update(strip.data)
+        yield strip
+
+
 def _read_ahead(strips: Iterator[Pixels], reader: ThreadPoolExecutor) -> Iterator[Pixels]:
     """Decode each strip while the one before it is being encoded."""
     coming = reader.submit(next, strips, None)
@@ -149,8 +167,8 @@ def _read_ahead(strips: Iterator[Pixels], reader: ThreadPoolExecutor) -> Iterato
         yield strip
 
 
-def _minimap(coarsest: Image.Image, pyramid: Pyramid) -> Image.Image:
+def _shrunk(coarsest: Image.Image, pyramid: Pyramid, longest: int) -> Image.Image:
     size, halvings = pyramid.levels[0].size, len(pyramid.levels) - 1
-    width, height = (max(round(side * min(MINI_SIDE / max(size), 1)), 1) for side in size)
-    box = 0, 0, size[0] / 2**halvings, size[1] / 2**halvings  # Halving rounds up; the minimap must not.
+    width, height = (max(round(side * min(longest / max(size), 1)), 1) for side in size)
+    box = 0, 0, size[0] / 2**halvings, size[1] / 2**halvings  # Halving rounds up; this must not.
     return coarsest.resize((width, height), Image.Resampling.BILINEAR, box)

@@ -10,7 +10,7 @@ import msgspec
 
 from fogwalk_format.errors import BuildError, Damaged
 from fogwalk_format.layout import MANIFEST
-from fogwalk_format.records import Record, Stamp, parse
+from fogwalk_format.records import Record, Stages, Stamp, parse
 
 RECEIPT = ".built.json"
 LITTER = {".ds_store", "thumbs.db", "desktop.ini"}
@@ -19,7 +19,19 @@ LITTER = {".ds_store", "thumbs.db", "desktop.ini"}
 class Entry(Record, frozen=True, array_like=True):
     stamp: Stamp
     made_from: str = ""
-    """For a chunk, a digest of its pixels and of how they were encoded."""
+    """For a chunk or an item, a digest of its pixels and of how they were encoded."""
+    early_stages: Stages = ()
+
+    @property
+    def stages(self) -> Stages:
+        return (*self.early_stages, self.stamp)
+
+
+class Overview(Record, frozen=True):
+    """What the manifest says of the pictures."""
+
+    painting: str
+    thumbnail: bytes
 
 
 class Receipt(Record, frozen=True):
@@ -27,7 +39,10 @@ class Receipt(Record, frozen=True):
 
     files: dict[str, Entry] = msgspec.field(default_factory=dict)
     source: str = ""
-    painting: str = ""
+    """A digest of all that the map was made from."""
+    pictures: str = ""
+    """A digest of what the chunks and the minimap were made from."""
+    overview: Overview | None = None
 
 
 class Output:
@@ -41,16 +56,23 @@ class Output:
         with suppress(OSError, Damaged):
             self.before = parse((published / RECEIPT).read_bytes(), Receipt)
 
-    def write(self, path: str, content: bytes) -> Stamp:
-        return self.make(path, lambda file: file.write_bytes(content))
+    def write(self, path: str, content: bytes, made_from: str = "") -> Stamp:
+        return self.make(path, lambda file: file.write_bytes(content), made_from)
 
-    def make(self, path: str, save: Callable[[Path], object], made_from: str = "") -> Stamp:
+    def make(
+        self,
+        path: str,
+        save: Callable[[Path], object],
+        made_from: str = "",
+        early_stages: Callable[[bytes], Stages] = lambda content: (),
+    ) -> Stamp:
         file = self._place(path)
         if path in self.files:  # It may be a link to the published file, which must not be written through.
             file.unlink()
         save(file)
-        stamp = Stamp.of(file.read_bytes())
-        self.files[path] = Entry(stamp, made_from)
+        content = file.read_bytes()
+        stamp = Stamp.of(content)
+        self.files[path] = Entry(stamp, made_from, early_stages(content))
         if path in self.before.files and self.before.files[path].stamp == stamp:
             self._keep_time(path)
         return stamp
@@ -72,7 +94,7 @@ class Output:
     def is_whole(self, path: str) -> bool:
         """Whether a file of the last build is still as it was written."""
         with suppress(OSError):
-            return Stamp.of((self._published / path).read_bytes()) == self.before.files[path].stamp
+            return self.before.files[path].stamp.matches((self._published / path).read_bytes())
         return False
 
     def strays(self) -> list[str]:
@@ -89,9 +111,9 @@ class Output:
                 )
         return foreign
 
-    def finish(self, source: str, painting: str) -> None:
+    def finish(self, source: str, pictures: str, overview: Overview) -> None:
         assert MANIFEST in self.files
-        receipt = Receipt(dict(sorted(self.files.items())), source, painting)
+        receipt = Receipt(dict(sorted(self.files.items())), source, pictures, overview)
         (self._folder / RECEIPT).write_bytes(msgspec.json.encode(receipt))
         for stray in self.strays():
             shutil.copy2(self._published / stray, self._place(stray))

@@ -1,6 +1,7 @@
 """What a build understood, told from what it published."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
@@ -8,14 +9,15 @@ from pathlib import Path
 from PIL import Image, ImageDraw, PngImagePlugin
 
 from fogwalk_format import layout
-from fogwalk_format.errors import BuildError
+from fogwalk_format.errors import BuildError, Damaged
 from fogwalk_format.files import write_atomically
 from fogwalk_format.geometry import Point, Rect
 from fogwalk_format.grids import Grid
 from fogwalk_format.occluders import Occluders
 from fogwalk_format.pictures import decode_grid, decode_levels
 from fogwalk_format.pyramid import Pyramid
-from fogwalk_format.records import Manifest, Scenery, parse
+from fogwalk_format.records import Manifest, parse
+from fogwalk_format.regions import Regions
 
 from ..swaps import read_table
 from .publish import RECEIPT, Receipt
@@ -39,7 +41,8 @@ class Published:
 
     @cached_property
     def _occluders(self) -> Occluders:
-        return Occluders(parse((self._folder / layout.OCCLUDERS).read_bytes(), Scenery))
+        regions = (file.decode((self._folder / file.path).read_bytes()) for file in Regions(self.manifest).all())
+        return Occluders(dict.fromkeys(each for region in regions for each in region.occluders.all))
 
     def summary(self) -> str:
         manifest, (rows, cols) = self.manifest, self._pyramid.levels[0].shape
@@ -62,8 +65,8 @@ class Published:
         manifest, bounds = self.manifest, self._pyramid.bounds
         if self.walls.mean() > 0.95:
             yield f"almost nothing is walkable. {MASK_ADVICE}"
-        for name, rect, foot in self._occluders.all:
-            where = f"the occluder {name!r} at {rect.x:g}, {rect.y:g}"
+        for item, rect, foot, _ in self._occluders.all:
+            where = f"the occluder {item.name!r} at {rect.x:g}, {rect.y:g}"
             if not rect.overlaps(bounds):
                 yield f"{where} is off the map"
             elif foot < rect.y:
@@ -75,18 +78,17 @@ class Published:
 
     def _portal_warnings(self) -> Iterator[str]:
         built = [listing.id for listing in read_table(self._folder.parent).maps]
-        beyond = {
-            to: Published(self._folder.parent / to)
-            for to in {portal.to for portal in self.manifest.portals}
-            if to in built
-        }
+        targets, beyond = {portal.to for portal in self.manifest.portals}, {}
+        for to in targets.intersection(built):
+            with suppress(Damaged):  # A later release may have built it.
+                beyond[to] = Published(self._folder.parent / to)
         for portal in self.manifest.portals:
             where = "the portal at {:g}, {:g}".format(*portal.area)
             if self.walls[self.manifest.cells.under(portal.rect)].all():
                 yield f"{where} cannot be entered: it is in a wall or off the map"
             if portal.arrive and portal.to in beyond and not beyond[portal.to].is_free(portal.arrive):
                 yield f"{where} arrives in a wall of {portal.to}"
-        if missing := sorted({portal.to for portal in self.manifest.portals} - beyond.keys()):
+        if missing := sorted(targets.difference(built)):
             so_far = ", ".join(built[:9])
             yield f"portals lead nowhere until these maps are built: {', '.join(missing)} (so far: {so_far})"
 
@@ -116,18 +118,16 @@ class Published:
 
         canvas = Image.new("RGB", (-(-manifest.size[0] >> level), -(-manifest.size[1] >> level)))
         occluders = self._occluders.all
-        pictures = [
-            (chunk.path, self._pyramid.rect(chunk)) for chunk in self._pyramid.under(self._pyramid.bounds, level)
-        ]
-        for path, rect in pictures + [(layout.item_path(each.item), each.rect) for each in occluders]:
+        pictures = {chunk.path: self._pyramid.rect(chunk) for chunk in self._pyramid.under(self._pyramid.bounds, level)}
+        items = [] if level else [(each.item.path, each.rect) for each in occluders]  # The other levels have them.
+        for path, rect in [*pictures.items(), *items]:
             with Image.open(self._folder / path) as picture:
                 lay(picture, rect)
         rows, cols = manifest.cells.shape
-        for path, colour in [
-            (layout.WALK, WALL),
-            (layout.SIGHT, SIGHT),
-            *[(layout.BRUSH, BRUSH)] * bool(manifest.files.brush),
-        ]:
+        washes = {layout.WALK: WALL, layout.SIGHT: SIGHT}
+        if manifest.files.brush:
+            washes[layout.BRUSH] = BRUSH
+        for path, colour in washes.items():
             wash = Image.new("RGBA", (cols, rows))
             wash.paste(colour, mask=Image.fromarray(self._grid(path)))
             lay(wash, Rect(0, 0, cols * manifest.cell, rows * manifest.cell))
@@ -139,14 +139,14 @@ class Published:
             lay(wash, Rect(0, 0, cols * manifest.cell, rows * manifest.cell))
 
         draw, ink = ImageDraw.Draw(canvas), {"stroke_width": 2, "stroke_fill": "black", "font_size": 14}
-        for _, rect, foot in occluders:
+        for _, rect, foot, _ in occluders:
             draw.line(scaled(rect.x, min(foot, rect.bottom), rect.right, min(foot, rect.bottom)), "yellow")
         boxes = [(Rect(0, 0, 8 << level, 8 << level).centred_on(manifest.spawn), "white", "spawn")]
         boxes += [(portal.rect, "cyan", f"to {portal.to}") for portal in manifest.portals]
         for door in manifest.doors:
             if door.line:
                 draw.line(scaled(*door.line[0], *door.line[1]), "orange", 2 if door.open else 6)
-        boxes += [(door.rect, "orange", "open" * door.open) for door in manifest.doors if not door.line]
+        boxes += [(door.rect, "orange", "open" if door.open else "") for door in manifest.doors if not door.line]
         for rect, outline, words in boxes:
             left, top, right, bottom = scaled(rect.x, rect.y, rect.right, rect.bottom)
             draw.rectangle((left, top, right, bottom), outline=outline, width=3)

@@ -8,7 +8,13 @@ from multidict import CIMultiDict
 
 from .store import Stored
 
-CONTENT_TYPES = {"jpg": "image/jpeg", "png": "image/png", "json": "application/json", "bin": "application/octet-stream"}
+CONTENT_TYPES = {
+    "jpg": "image/jpeg",
+    "webp": "image/webp",
+    "png": "image/png",
+    "json": "application/json",
+    "bin": "application/octet-stream",
+}
 FOR_EVER = "max-age=31536000, immutable"
 REVALIDATE = "no-cache"
 NEVER = "no-store"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyvips
-from PIL import BmpImagePlugin, ImageFile, TiffImagePlugin
+from PIL import BmpImagePlugin, Image, ImageFile, TiffImagePlugin
 
 from fogwalk_format.errors import BuildError
 from fogwalk_format.geometry import Size
@@ -96,6 +96,10 @@ class Art:
         except (pyvips.Error, OSError, SyntaxError, ValueError) as error:
             cause = str(getattr(error, "detail", "") or error).strip().partition("\n")[0]
             raise BuildError(f"{self.path} is not a whole PNG, JPEG, WebP, TIFF or BMP picture ({cause})") from None
+
+
+def read_rgba(file: Path) -> Image.Image:
+    return Image.fromarray(Art(file).whole()).convert("RGBA")
 
 
 def _beyond_vips(path: Path) -> type[ImageFile.ImageFile] | None:

@@ -4,17 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import get_args
 from unicodedata import normalize
 
-from PIL import Image
-
 from fogwalk_format.errors import BuildError
 from fogwalk_format.records import MAX_ITEM_SIDE, Placement
 
-from .art import Art
+from .art import Art, read_rgba
 from .masks import read_levels, read_mask
 from .precut import Precut
 from .settings import Mask, amended, read_settings, read_sidecar
@@ -107,18 +104,7 @@ def _folded(name: str) -> str:
 
 def _cutouts(placements: dict[Path, list[Placement]]) -> Iterator[Cutout]:
     for file, places in placements.items():
-        art, name = Art(file), places[0].item
-        if max(art.size) > MAX_ITEM_SIDE:
-            raise BuildError(f"{file} is {art.size[0]}x{art.size[1]} px; an occluder's limit is {MAX_ITEM_SIDE} a side")
-        yield Cutout(
-            name,
-            art.size,
-            as_png(Image.fromarray(art.whole())),
-            [Placement(name, each.at, each.foot) for each in places],
-        )
-
-
-def as_png(image: Image.Image) -> bytes:
-    file = BytesIO()
-    image.save(file, "PNG", compress_level=9)
-    return file.getvalue()
+        (width, height), name = Art(file).size, places[0].item
+        if max(width, height) > MAX_ITEM_SIDE:
+            raise BuildError(f"{file} is {width}x{height} px; an occluder's limit is {MAX_ITEM_SIDE} a side")
+        yield Cutout(name, partial(read_rgba, file), places)

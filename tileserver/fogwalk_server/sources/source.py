@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
+from PIL import Image
 
 from fogwalk_format.geometry import Size, Tiling
 from fogwalk_format.pictures import Pixels
@@ -28,8 +29,8 @@ class Cutout(NamedTuple):
     """An occluder's picture, and where it stands."""
 
     name: str
-    size: Size
-    png: bytes
+    picture: Callable[[], Image.Image]
+    """Gives it as RGBA, from any thread. All of a map's at once might not fit in memory."""
     placements: list[Placement]
 
 

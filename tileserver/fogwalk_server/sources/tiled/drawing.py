@@ -1,8 +1,9 @@
 """Pictures laid one over another, and drawn a part at a time."""
 
 import hashlib
+import zlib
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ from fogwalk_format.grids import label
 from fogwalk_format.pictures import Pixels
 from fogwalk_format.records import Placement
 
-from ..folder import as_png
 from ..source import Colour, Cutout
 
 SQUARE = 1024  # px; overhead pictures are cut apart at multiples of this
@@ -67,10 +67,14 @@ def cut_out(drawing: Drawing) -> Iterable[Cutout]:
         for left, top, picture in _separate_parts(drawing.part(x, y, width, height, (0, 0, 0, 0))):
             name = hashlib.sha256(f"{picture.size}".encode() + picture.tobytes()).hexdigest()[:12]
             if name not in cutouts:
-                cutouts[name] = Cutout(name, picture.size, as_png(picture), [])
+                cutouts[name] = Cutout(name, partial(_expand, picture.size, zlib.compress(picture.tobytes(), 1)), [])
             foot = y + top + picture.height + HEADROOM
             cutouts[name].placements.append(Placement(name, (x + left, y + top), foot))
     return cutouts.values()
+
+
+def _expand(size: Size, compressed: bytes) -> Image.Image:
+    return Image.frombytes("RGBA", size, zlib.decompress(compressed))
 
 
 def _separate_parts(square: Image.Image) -> Iterator[Sprite]:

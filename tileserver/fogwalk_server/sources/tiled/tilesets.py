@@ -10,14 +10,14 @@ from pytiled_parser.tileset import Tile
 
 from fogwalk_format.errors import BuildError
 
-from ..art import Art
+from ..art import read_rgba
 from .parsing import FLAGS
 
 HORIZONTAL, VERTICAL, DIAGONAL = 0x80000000, 0x40000000, 0x20000000
 
 
 def load(file: Path, transparent: Color | None = None) -> Image.Image:
-    pixels = np.array(Image.fromarray(Art(file).whole()).convert("RGBA"))
+    pixels = np.array(read_rgba(file))
     if transparent:
         pixels[(pixels[..., :3] == transparent[:3]).all(axis=2)] = 0
     return Image.fromarray(pixels)
