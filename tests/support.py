@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -129,6 +130,14 @@ def stitched(folder, level=""):
     return np.vstack(
         [np.hstack([picture(file) for file in sorted(row.iterdir(), key=lambda f: int(f.stem))]) for row in rows]
     )
+
+
+def assert_no_byte_twice(log, res):
+    sent = Counter()
+    for each in log:
+        sent[each.path] += each.bytes if each.status < 300 and not each.path.endswith(".json") else 0
+    assert sent.total()
+    assert not [path for path, size in sent.items() if size and size > (res / path[1:]).stat().st_size]
 
 
 def snapshot(folder):

@@ -11,18 +11,18 @@ from fogwalk import FogwalkError
 from fogwalk.route import Route
 from fogwalk.saves import read_export
 from fogwalk.saves.records import read_fog_1, read_save, read_terrain_1, read_wipe
-from fogwalk.streaming.edition import Edition
-from fogwalk.streaming.memory import Memory
-from fogwalk_format.records import Manifest, Table, parse
+from fogwalk.streaming.manifests import read_manifest
+from fogwalk.streaming.map_files import MapFiles
+from fogwalk_format.records import Table, parse
 from fogwalk_server.netsim.spec import parse_fault, parse_link
 from fogwalk_server.sources.settings import read_settings
-from tests.support import ROOT, manifest_of
+from tests.support import ROOT
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1000))
 SAMPLES = ROOT / "tests/samples/format-1"
 SAVES = ROOT / "tests/samples/format-2/saves"
 MAP = SAMPLES / "map/sample"
-EDITION = Edition(manifest_of(MAP), Memory(0))
+FILES = MapFiles(read_manifest("sample", (MAP / "map.json").read_bytes()), {})
 ODDITIES = [
     b"",
     b"0",
@@ -64,11 +64,11 @@ def text_of(file):
 
 
 PARSERS = {
-    "manifest": (MAP / "map.json", lambda file: len(Edition(parse(file.read_bytes(), Manifest), Memory(0)).pyramid)),
+    "manifest": (MAP / "map.json", lambda file: MapFiles(read_manifest("sample", file.read_bytes()), {}).all_regions),
     "table": (SAMPLES / "map/index.json", lambda file: parse(file.read_bytes(), Table)),
     **{
         each.path: (MAP / each.path, lambda file, each=each: each.decode(file.read_bytes()))
-        for each in (EDITION.mini, *EDITION.vital)
+        for each in (FILES.minimap, *FILES.grids, *FILES.all_regions)
     },
     "exploration": (next(SAMPLES.rglob("*.fog")), lambda file: read_fog_1(file.read_bytes())),
     "terrain": (next(SAMPLES.rglob("*.terrain")), lambda file: read_terrain_1(file.read_bytes())),

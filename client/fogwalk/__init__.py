@@ -18,10 +18,11 @@ if TYPE_CHECKING:
     from fogwalk_server.server import mount as mount
 
     from .client import MapClient as MapClient
+    from .client import load_world as load_world
     from .drawing.occluders import Actor as Actor
     from .drawing.view import MapView as MapView
     from .fog import Look as Look
-    from .streaming.scheduler import ChunkState as ChunkState
+    from .streaming.feed import ChunkState as ChunkState
     from .streaming.settings import Streaming as Streaming
     from .streaming.streamer import Streamer as Streamer
     from .styles import FogStyle as FogStyle
@@ -38,11 +39,11 @@ _NAMES = {
     "fogwalk_format.geometry": "Rect",
     "fogwalk_format.records": "Door Manifest",
     "fogwalk_server.server": "mount",
-    ".client": "MapClient",
+    ".client": "MapClient load_world",
     ".drawing.occluders": "Actor",
     ".drawing.view": "MapView",
     ".fog": "Look",
-    ".streaming.scheduler": "ChunkState",
+    ".streaming.feed": "ChunkState",
     ".streaming.settings": "Streaming",
     ".streaming.streamer": "Streamer",
     ".styles": "FogStyle OccluderMode",

@@ -1,20 +1,22 @@
 """Decide on the game's server what each team may be told, so that no client can cheat."""
 
+import sys
+
 import numpy as np
 
-from fogwalk.fog import Vision
+import fogwalk
 
-opaque = np.zeros((40, 60), bool)
-opaque[5:30, 30] = True  # A wall. For a published map, Streamer.grids() gives this array.
-vision = Vision(opaque)
+SIGHT = 480  # px, as on the clients
+
+world = fogwalk.load_world(sys.argv[1] if len(sys.argv) > 1 else "res")
+vision = world.new_vision()
 
 names = np.array(["scout", "archer", "ambusher", "lookout"])
 teams = np.array([0, 0, 1, 1])
-cells = np.array([(10, 25), (35, 25), (12, 34), (35, 33)])  # Row and column.
+offsets = np.array([(0, 0), (200, 100), (-700, -100), (500, 0)])
+points = [world.walls.nearest_free(tuple(point)) for point in world.manifest.spawn + offsets]
 
-for team in (0, 1):
-    ours = np.flatnonzero(teams == team)
-    vision.place(ours, cells[ours], radius=12, team=team)
-
+cells = world.cells_at(points)
+vision.place(range(len(names)), cells, SIGHT / world.manifest.cell, team=teams)
 for team in (0, 1):
     print(f"team {team} is told of:", ", ".join(names[vision.sees(cells, team)]))

@@ -20,8 +20,6 @@ def town(tile_server):
 def unexplored_floor(screen):
     """As a mask over the screen's pixels."""
     view, (width, height) = screen.view, screen.pixels
-    if view.vision is None:
-        return np.ones((height, width), bool)
     x, y, *_ = view.camera.view
     hidden = ~view.vision.explored() & ~view.world.opaque
     rows, cols = (
@@ -52,18 +50,23 @@ def test_no_frame_shows_unexplored_floor(town, show, tile_server, fog, density):
     def check(frame):
         assert not frame[unexplored_floor(screen)].any()
 
+    early = []
     with tile_server.holding("*/walk.png"):
         screen = show(fog=fog, density=density, sight=150)
-        screen.until(lambda: screen.view.stats.time_to_sharp, check)
-    screen.sharp(check)
+        screen.until(lambda: screen.view.stats.time_to_sharp and screen.last.any(), early.append)
+    screen.sharp(early.append)
+    for frame in early:
+        check(frame)
     for step in range(40):
         screen.view.focus = (300 + 9 * step, 180 + 4 * step)
         screen.view.zoom_by(0.97 if step < 25 else 1.2, (100, 100))
         check(screen.frame())
     assert screen.frame().max() > 200
     screen.view.open("test", (1500, 500))
-    check(screen.frame())
-    screen.sharp(check)
+    early = []
+    screen.sharp(early.append)
+    for frame in early:
+        check(frame)
 
 
 def test_the_minimap_is_fogged_too(town, show):

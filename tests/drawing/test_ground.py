@@ -79,13 +79,13 @@ def test_the_minimap_stands_in_then_chunks_fade_in_and_the_map_is_ready(tile_ser
     tile_server.add_map(painting=noise((1500, 900)))
     mini = picture(tile_server.res / "map/test/mini.jpg")
     with tile_server.holding("*/?/?.jpg"):
-        screen = show(at=(0, 0))
-        frame = screen.until(lambda: screen.events and screen.last.any())
-        assert np.abs(frame - sampled(mini, (0, 0, 640, 360), (640, 360), 1500 / 320)).max() < 3
+        screen = show(at=(0, 0), streaming=Streaming(radius=0))
+        stretched = sampled(mini, (0, 0, 640 * mini.shape[1] / 1500, 360 * mini.shape[0] / 900), (640, 360))
+        screen.until(lambda: screen.events and np.abs(screen.last - stretched).max() < 3)
         assert screen.events == ["open"]
         assert screen.view.chunk_states()[0, 0] is ChunkState.LOADING
     contrasts = []
-    screen.until(lambda: "ready" in screen.events, lambda frame: contrasts.append(round(frame[:300, :500].std())))
+    screen.until(lambda: "ready" in screen.events, lambda frame: contrasts.append(round(frame[:300, :500].std())), 0.02)
     assert contrasts == sorted(contrasts)
     assert len(set(contrasts)) >= 4
     assert np.array_equal(screen.last, stitched(tile_server.res / "map/test")[:360, :640])
@@ -141,7 +141,7 @@ def test_25_chunks_at_once_are_uploaded_two_to_a_frame(tile_server, show, monkey
     with tile_server.holding("*/?/?.jpg"):
         screen = show(size=(2500, 1500))
         screen.until(lambda: screen.events)
-    wait_until(lambda: list(screen.view.chunk_states().values()) == [ChunkState.LOADED] * 25)
+    wait_until(lambda: screen.view._feed.update() or screen.view.stats.time_to_sharp)
     uploads, write = [0], Texture.write
 
     def counted(texture, x, y, values):

@@ -55,8 +55,24 @@ def test_clear_pixels_and_the_foot_line_do_not_count_as_behind(screen, x, feet):
 
 def test_a_picture_loads_only_when_it_nears_the_view(screen, tile_server):
     screen.idle()
-    assert [each.path for each in tile_server.requests("*/item/*")] == ["/map/test/item/pillar.png"]
+    assert [each.path for each in tile_server.requests("*/item/*")] == ["/map/test/item/pillar.webp"]
     screen.view.focus = (2400, 0)
     screen.idle()
     assert screen.view.camera.view.right < 2800
-    assert len(tile_server.requests("*/item/far.png")) == 1
+    assert len(tile_server.requests("*/item/far.webp")) == 1
+
+
+def test_an_occluder_is_never_a_hole_and_its_picture_fades_in(tile_server, show):
+    house = solid((*PILLAR, 255), (200, 200))
+    house[::2] = (255, 200, 200, 255)
+    toml = 'occluder = [{ item = "house", at = [99, 99] }]'
+    tile_server.add_map(painting=solid(GROUND, (1500, 900)), items={"house": house}, toml=toml)
+    middles = []
+    with tile_server.holding("*/item/*"):
+        screen = show(at=(0, 0))
+        screen.until(lambda: screen.view.stats.time_to_sharp, lambda frame: middles.append(frame[180:220, 180:220]))
+        assert not screen.view.is_sharp
+    screen.until(lambda: screen.view.is_sharp, lambda frame: middles.append(frame[180:220, 180:220]), dt=0.02)
+    shown = [middle for middle in middles if middle.any()]
+    assert min(middle[..., 0].mean() for middle in shown) > 150
+    assert len({round(middle[..., 1].std()) for middle in shown}) >= 4

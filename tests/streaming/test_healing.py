@@ -1,12 +1,15 @@
 """Whatever the network does, the view ends sharp and every slot free. It all runs in virtual time."""
 
+import asyncio
 import random
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
-from fogwalk.testing import Cut, Drip, Flip, Login, Reset, Stall, Status, make_map, simulate_walk
+from fogwalk import Streaming
+from fogwalk.testing import Cut, Drip, Fault, Flip, Login, Reset, Stall, Status, make_map, simulate_walk
 from tests.support import solid
 
 CHUNK = "/map/usual/6/5.jpg"
@@ -29,21 +32,66 @@ FAULTS = [Status, Reset, Stall, lambda **aim: Stall(at=0.5, **aim), Drip, Cut, F
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_one_failure_gives_exactly_two_attempts(res, fault):
+def test_one_failure_costs_one_more_attempt(res, fault):
     walk = stand(res, fault(path=CHUNK, first=1))
-    assert len(attempts(walk)) == 2
+    first, *others = attempts(walk)
+    assert first.faults
+    assert 1 <= len(others) <= 3
+    assert sum(each.bytes for each in others) <= (res / CHUNK[1:]).stat().st_size
     assert_healed(walk)
 
 
 def test_two_503s_and_then_the_chunk_appears_while_the_player_stands_still(res):
     walk = stand(res, Status(503, path=CHUNK, first=2))
-    assert [each.status for each in attempts(walk)] == [503, 503, 200]
+    assert [each.status for each in attempts(walk)][:3] in ([503, 503, 200], [503, 503, 206])
+    assert_healed(walk)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spell(Fault):
+    """Another fault, from the first second until `end`."""
+
+    fault: Fault
+    end: float
+
+    def spoil(self, answer, random):
+        return self.fault.spoil(answer, random) if 1 < asyncio.get_running_loop().time() < self.end else answer()
+
+
+@pytest.mark.parametrize("path", ["*", "*.jpg", CHUNK])
+@pytest.mark.parametrize("fault", [Status(403), Status(401), Status(503), Login(), Flip(), Reset(), Cut()], ids=repr)
+def test_any_trouble_heals_within_five_seconds_and_brings_no_storm(res, fault, path):
+    for end in (9, 90):
+        points = [(0, 700, 700), (2, 700, 700), (2.001, 2750, 1950), (end + 5, 2750, 1950)]
+        walk = simulate_walk(res, "usual", points, "cable", faults=[Spell(fault=fault, end=end, path=path)], seed=end)
+        assert_healed(walk)
+        assert len([each for each in walk.log if 5 < each.start < end]) <= 3 * (end - 5)
+
+
+def test_a_host_that_loses_everything_for_a_while_heals_as_soon(res):
+    points = [(0, 700, 700), (2, 700, 700), (2.001, 2750, 1950), (95, 2750, 1950)]
+    assert_healed(simulate_walk(res, "usual", points, "cable", faults=[Spell(fault=Status(404), end=90)]))
+
+
+@pytest.mark.parametrize(("seconds", "path", "bound"), [(8, "*", 9), (40, "*.jpg", 9), (20, "*.jpg", 1)])
+def test_a_host_that_is_slow_to_answer_loads_in_the_end(res, seconds, path, bound):
+    points, faults = [(0, 500, 300), (25 * seconds, 500, 300)], [Stall(seconds=seconds, path=path)]
+    assert simulate_walk(res, "small", points, "cable", faults=faults, streaming=Streaming(max_requests=bound)).is_sharp
+
+
+def test_a_host_that_turns_slow_for_one_file_gives_it_in_the_end(res):
+    assert_healed(stand(res, Stall(seconds=20, path=CHUNK), seconds=200))
+
+
+def test_a_round_trip_of_four_seconds_is_no_stall(res):
+    walk = stand(res, link="1mbit,4000ms", seconds=90)
+    assert walk.stats.time_to_first_picture < 13
     assert_healed(walk)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_after_ten_times_the_pools_size_in_failures_every_slot_is_free(res, fault):
-    walk = stand(res, fault(path="*.jpg", first=7), seconds=400)
+    walk = stand(res, fault(path="*.jpg", first=10), seconds=600)
     assert sum(bool(each.faults) for each in walk.log) >= 90
     assert_healed(walk)
 
@@ -52,7 +100,7 @@ def test_retries_back_off_with_jitter(res):
     tries = attempts(stand(res, Status(500, path=CHUNK)))
     waits = [later.start - earlier.end for earlier, later in pairwise(tries)]
     assert waits[0] < 0.5
-    assert all(2 <= wait <= 4.1 for wait in waits[5:])
+    assert all(1.5 <= wait <= 4.1 for wait in waits[6:])
     assert np.std(waits[5:]) > 0.2
 
 

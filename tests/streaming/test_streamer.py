@@ -16,10 +16,11 @@ from aiohttp import web
 
 from fogwalk import Damaged, InvalidValue, NotFound, Refused, Streamer, Streaming, Unavailable
 from fogwalk.route import Route
+from fogwalk.streaming.hosts import connect
 from fogwalk.testing import Cut, Flip, Login, Status, simulate_walk, until
 from fogwalk.testing.walks import follow
 from fogwalk_server.server import listening, mount
-from tests.support import JPEG_ERROR, dead_url, difference, program, stitched
+from tests.support import JPEG_ERROR, assert_no_byte_twice, dead_url, difference, program, stitched
 
 NO_CACHE = Streaming(cache_dir=None)
 WHOLE = (0, 0, 1000, 600)
@@ -59,7 +60,53 @@ async def test_the_server_never_sees_more_than_the_bound(server, bound):
         await streamer.open("usual")
         await streamer.read((0, 0, 4000, 2400))
     assert server.peak_in_flight == bound
-    assert len({each.path for each in server.log}) == len(server.log)
+    assert_no_byte_twice(server.log, server.res)
+
+
+async def test_any_number_of_reads_may_be_under_way_at_once(server, res):
+    areas, truth = [(x, y, 700, 400) for x in (0, 2300, 4700) for y in (0, 3500)], stitched(res / "map/usual")
+    async with Streamer(server.url, Streaming(cache_dir=None, ram_budget=0)) as streamer:
+        await streamer.open("usual")
+        for (x, y, width, height), pixels in zip(areas, await asyncio.gather(*map(streamer.read, areas)), strict=True):
+            assert np.array_equal(pixels, truth[y : y + height, x : x + width])
+
+
+async def test_a_folder_is_read_with_no_server_and_no_cache(res, tmp_path):
+    assert np.array_equal(await read_small(res, Streaming(cache_dir=tmp_path)), stitched(res / "map/small"))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("cheat", ["ignores the range", "starts elsewhere"])
+async def test_a_host_that_mishandles_ranges_never_spoils_the_picture(res, cheat):
+    cheated = set()
+
+    @web.middleware
+    async def mishandle(request, handler):
+        if "Range" in request.headers and (cheat == "ignores the range" or request.path not in cheated):
+            cheated.add(request.path)
+            request = request.clone(headers={} if cheat == "ignores the range" else {"Range": "bytes=7-"})
+        return await handler(request)
+
+    async with listening(make_app(res, mishandle)) as url, Streamer(url, NO_CACHE) as streamer:
+        await streamer.open("small")
+        streamer.look(WHOLE)
+        await until(lambda: streamer.stats.time_to_sharp)
+        assert np.array_equal(await streamer.read(WHOLE), stitched(res / "map/small"))
+    assert cheated
+
+
+async def test_a_chunk_that_was_cached_in_part_is_finished_and_not_fetched_again(server, res, tmp_path):
+    server.set_link("1mbit,20ms")
+    async with Streamer(server.url, Streaming(cache_dir=tmp_path)) as streamer:
+        await streamer.open("small")
+        streamer.look(WHOLE)
+        await until(lambda: streamer.stats.bytes > 30_000)
+    first = sum(file.stat().st_size for file in tmp_path.glob("*/*"))
+    server.log.clear()
+    assert np.array_equal(await read_small(server.url, Streaming(cache_dir=tmp_path)), stitched(res / "map/small"))
+    whole = sum(file.stat().st_size for file in (res / "map/small").glob("?/*.jpg"))
+    assert first > 10_000
+    assert sum(each.bytes for each in chunk_requests(server)) < whole - first / 2
 
 
 async def test_a_map_change_cancels_all_of_the_old_map(server, res):
@@ -100,7 +147,7 @@ async def test_200_map_changes_leave_tasks_sockets_and_memory_flat(server):
                 await until(lambda: not streamer.stats.in_flight)
                 gc.collect()
                 counts.append((len(asyncio.all_tasks()), len(os.listdir("/dev/fd"))))
-                assert streamer.loader.memory.used <= 8 * 2**20
+                assert streamer._loader.memory.used <= 8 * 2**20
     assert counts[1][0] == counts[0][0] == 1
     assert counts[1][1] <= counts[0][1] + 18  # Both ends of nine idle connections.
 
@@ -110,8 +157,8 @@ async def test_the_memory_budget_never_evicts_what_is_on_screen(server):
         await streamer.open("usual")
         assert (await streamer.read((0, 0, 2000, 1200))).any()
         await streamer.read((4000, 3000, 100, 100))
-        await until(lambda: streamer.loader.memory.used < 10 * 600_000)
-    assert len({each.path for each in server.log}) == len(server.log)
+        await until(lambda: streamer._loader.memory.used < 10 * 600_000)
+    assert_no_byte_twice(server.log, server.res)
 
 
 async def test_a_second_visit_fetches_no_chunk_and_with_the_server_down_still_plays(server, tmp_path):
@@ -133,7 +180,7 @@ async def test_a_spoilt_response_is_never_shown_or_cached(server, res, tmp_path,
     published = {file.read_bytes() for file in (res / "map/small").rglob("*.*")}
     cached = [file.read_bytes() for file in tmp_path.glob("*/*")]
     assert len(cached) > 4
-    assert published.issuperset(cached)
+    assert all(any(whole.startswith(part) for whole in published) for part in cached)
 
 
 async def test_a_damaged_or_unusable_cache_does_not_stop_the_game(server, res, tmp_path):
@@ -194,7 +241,7 @@ async def test_errors_name_their_cause(tile_server):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2, "size": "new"}, "format 2.*upgrade"),
+        ({"format": 3, "size": "new"}, "format 3.*upgrade"),
         ({"size": [10**9, 5]}, r"size\[0\]"),
         ({"portals": [{"area": [0, 0, 9, 9], "to": "//elsewhere/x"}]}, "a name that"),
         ({"size": [1490, 900]}, "walk.png.*150x90.*149x90"),
@@ -270,8 +317,8 @@ def test_virtual_time_agrees_with_real_sockets(server, res):
     points = [(0, 700, 700), (5, 1500, 700)]
 
     async def really():
-        async with Streamer(server.url, NO_CACHE) as streamer:
-            return await follow(streamer.loader, "usual", Route(points), (1280, 720))
+        async with connect(server.url, {}) as host:
+            return await follow(host, "usual", Route(points), (1280, 720), NO_CACHE)
 
     server.set_link("3g")
     real, virtual = asyncio.run(really()).stats, simulate_walk(res, "usual", points, "3g").stats

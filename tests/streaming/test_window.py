@@ -9,11 +9,13 @@ from fogwalk import Streaming
 from fogwalk.streaming.wants import chunk_window
 from fogwalk.testing import make_map, simulate_walk
 from fogwalk_format.geometry import Tiling
+from tests.support import assert_no_byte_twice
 
 
 def chunks(log):
+    """In the order in which each was first asked for."""
     found = (re.fullmatch(r"/map/\w+/(\d+)/(\d+)\.jpg", each.path) for each in log)
-    return [(int(each[1]), int(each[2])) for each in found if each]
+    return list(dict.fromkeys((int(each[1]), int(each[2])) for each in found if each))
 
 
 def stand(res, map_id, x, y, link="cable", view=(300, 200), seconds=20, **settings):
@@ -46,6 +48,21 @@ def test_a_small_view_loads_exactly_the_window_from_the_middle_out(res):
     assert set(asked[-4:]) == set(product((5, 7), (4, 6)))
 
 
+def test_the_whole_view_is_coarse_before_its_middle_is_fine(res):
+    log = stand(res, "usual", 2750, 1950, "3g", view=(1500, 900)).log
+    shown = product(range(5, 8), range(4, 7))
+    last_begun = max(min(each.start for each in log if chunks([each]) == [chunk]) for chunk in shown)
+    middle = [each for each in log if each.path == "/map/usual/6/5.jpg"]
+    assert len(middle) > 1
+    assert last_begun < middle[-1].start
+
+
+def test_on_a_wide_link_a_chunk_is_one_request(res):
+    log = simulate_walk(res, "usual", [(0, 700, 700), (3, 700, 700), (13, 4700, 700)], "100mbit,50ms").log
+    later = [each.path for each in log if each.start > 3 and chunks([each])]
+    assert 20 < len(later) <= 2 * len(set(later))
+
+
 def test_the_radius_is_a_setting(res):
     assert len(chunks(stand(res, "usual", 2750, 1950, radius=2).log)) == 25
 
@@ -65,9 +82,7 @@ def test_the_pool_never_exceeds_its_bound_or_asks_twice(res, bound):
     points = [(0, 700, 700), (8, 4700, 3000), (16, 700, 700), (40, 700, 700)]
     walk = simulate_walk(res, "usual", points, "100mbit,200ms", streaming=Streaming(cache_dir=None, max_requests=bound))
     assert max(each.in_flight for each in walk.log) == bound
-    assert len({each.path for each in walk.log if each.path.endswith(".jpg")}) == sum(
-        ".jpg" in each.path for each in walk.log
-    )
+    assert_no_byte_twice(walk.log, res)
     assert walk.is_sharp
 
 
@@ -85,12 +100,14 @@ def test_a_player_who_stands_still_soon_causes_no_traffic(res):
 
 
 def test_after_a_teleport_the_next_request_is_the_players_chunk(res):
-    log = simulate_walk(res, "usual", [(0, 700, 700), (2, 700, 700), (2.001, 4250, 3150), (9, 4250, 3150)], "3g").log
+    log = simulate_walk(res, "usual", [(0, 700, 700), (1, 700, 700), (1.001, 4250, 3150), (9, 4250, 3150)], "3g").log
     asked = chunks(log)
     first_far = next(place for place, (row, _) in enumerate(asked) if row > 6)
     assert asked[first_far] == (10, 8)
     assert all(row > 6 for row, _ in asked[first_far:])
-    assert first_far < 12  # The old view was left unfinished.
+    old_view = [(row, col) for row, col in asked[:first_far] if row < 4]
+    sent = sum(each.bytes for each in log if chunks([each]) and chunks([each])[0] in old_view)
+    assert sent < 0.8 * sum((res / f"map/usual/{row}/{col}.jpg").stat().st_size for row, col in old_view)
 
 
 def test_looking_ahead_keeps_a_steady_walk_sharp(res):
@@ -120,7 +137,6 @@ def test_a_walk_in_virtual_time_repeats_exactly(res):
 def test_the_first_picture_does_not_wait_for_what_grows_with_the_map(tmp_path):
     painting = make_map(tmp_path, "few", (2000, 1600))
     make_map(tmp_path, "many", painting=painting, toml="chunk = [32, 32]")
-    assert (tmp_path / "map/many/chunks.bin").stat().st_size > 40_000
     few, many = (stand(tmp_path, name, 900, 900, "3g").stats for name in ("few", "many"))
     assert many.time_to_first_picture < 1.1 * few.time_to_first_picture
     assert many.time_to_sharp

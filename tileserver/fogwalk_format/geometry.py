@@ -110,6 +110,10 @@ class Block(NamedTuple):
         row, col = cell
         return cls(slice(row, row + 1), slice(col, col + 1)).grown(reach, shape)
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows.stop - self.rows.start, self.cols.stop - self.cols.start
+
     def grown(self, margin: int, shape: tuple[int, ...]) -> "Block":
         """Wider by `margin` on each side, as far as an array of this shape goes."""
         rows, cols = self
@@ -132,6 +136,10 @@ class Block(NamedTuple):
     def joined(self, other: "Block") -> "Block":
         """The smallest block that holds both."""
         return Block(*(slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(self, other, strict=True)))
+
+    def clipped(self, other: "Block") -> "Block":
+        """The part inside `other`, which it must overlap."""
+        return Block(*(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(self, other, strict=True)))
 
     def cells(self) -> Iterator[Cell]:
         return product(range(self.rows.start, self.rows.stop), range(self.cols.start, self.cols.stop))

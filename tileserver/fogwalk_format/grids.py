@@ -4,7 +4,7 @@ import math
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .errors import InvalidValue
 from .geometry import Block, Cell, Point, Tiling
@@ -94,6 +94,16 @@ def label(marked: Grid) -> NDArray[np.int32]:
             root = flatter
     labels: NDArray[np.int32] = root[run]
     return labels
+
+
+def cells_at(points: ArrayLike, cell: int) -> NDArray[np.intp]:
+    """The (row, col) under each (x, y), for cells of this side.
+
+    >>> cells_at([(25, 5), (-1, 10)], 10).tolist()
+    [[0, 2], [1, -1]]
+    """
+    cells: NDArray[np.intp] = (np.reshape(points, (-1, 2))[:, ::-1] // cell).astype(np.intp)
+    return cells
 
 
 def cells_along(start: Point, end: Point, cells: Tiling) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

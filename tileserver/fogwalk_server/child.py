@@ -8,6 +8,7 @@ import json
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,11 +17,14 @@ from fogwalk_format.errors import FogwalkError
 
 from .netsim.network import Network
 from .netsim.sockets import make_proxy, simulating
+from .netsim.spec import PRESETS
 from .server import MapServer, listening
 
 
 class ChildServer:
     """Serves a res folder, or stands in front of a URL, on loopback until it is closed."""
+
+    presets: Sequence[str] = tuple(PRESETS)
 
     def __init__(self, source: Path | str, link: str = "off") -> None:
         command = [sys.executable, "-P", "-m", __name__]

@@ -2,7 +2,9 @@
 
 import atexit
 import logging
+import time
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, overload
@@ -10,27 +12,26 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_format.errors import Damaged, FogwalkError, InvalidValue, Refused, expect
+from fogwalk_format.errors import FogwalkError, InvalidValue, Unavailable, expect
 from fogwalk_format.geometry import Block, Point, Rect, as_point
-from fogwalk_format.grids import Grid
-from fogwalk_format.layout import check_map_id, item_path
+from fogwalk_format.grids import Grid, cells_at
+from fogwalk_format.layout import check_map_id
 from fogwalk_format.pyramid import Chunk
 from fogwalk_format.records import Manifest
-from fogwalk_format.urls import public_name
 
-from ..fog import MAX_RADIUS, Look, Terrain, Vision
+from ..fog import Look, Terrain, Vision
 from ..saves import Saves, read_export
-from ..streaming.background import BackgroundLoader
-from ..streaming.edition import Edition
-from ..streaming.forecast import Outlook
-from ..streaming.scheduler import ChunkState
+from ..streaming.background import BackgroundFeed
+from ..streaming.feed import ChunkState
+from ..streaming.hosts import Source, name_of
+from ..streaming.messages import Interest
 from ..streaming.settings import Streaming
 from ..streaming.stats import Stats
 from ..styles import FogStyle, choose
 from ..world import Rig, Screen, World
 from .events import Events
-
-PLAYER = -1  # A viewer id that leaves the natural numbers to the game.
+from .open_map import OpenMap
+from .progress import Progress
 
 
 class MapClient(Events):
@@ -41,7 +42,7 @@ class MapClient(Events):
     - `on_map_change(map_id)`: another map, or a new version of this one, starts to show.
     - `on_open(world)`: its walls are known, so play can start.
     - `on_progress(share)`: this share of its first view is sharp.
-    - `on_ready()`: all of it is.
+    - `on_ready()`: all of it is, bar any picture that the source has lost or damaged.
     - `on_error(error, vital)`: a file keeps failing, or a save does. The client goes on trying. `vital`
       says that the map cannot be played meanwhile.
 
@@ -51,7 +52,7 @@ class MapClient(Events):
 
     def __init__(
         self,
-        source: str | PathLike[str],
+        source: Source,
         map_id: str | None = None,
         *,
         size: tuple[float, float] = (1280, 720),
@@ -66,6 +67,7 @@ class MapClient(Events):
         self.look, self.streaming = look or Look(), streaming or Streaming()
         expect("look", self.look, Look)
         expect("streaming", self.streaming, Streaming)
+        home = name_of(source)
         check_map_id(map_id)
         if not sight >= 0:
             raise InvalidValue(f"sight must be 0 or more, not {sight}")
@@ -86,17 +88,14 @@ class MapClient(Events):
         self._rig = Rig()
         self.camera = self._rig.aim(self.focus or (0, 0), None, self._screen(), 0)
         """What is in view, and the way between map and window coordinates."""
-        self.edition: Edition | None = None
-        self._loader = BackgroundLoader(str(source), self.streaming)
-        self._saves = Saves(
-            None if save_dir is None else Path(save_dir), self.streaming.home or public_name(str(source))
-        )
-        self._world: World | None = None
-        self._vision: Vision | None = None
-        self._terrain: Terrain | None = None
-        self._player: tuple[object, ...] | None = None
-        self._outlook: Outlook | None = None
-        self._progress, self._most_awaited = 0.0, 1
+        self.map: OpenMap | None = None
+        """What a renderer reads, from `on_map_change` on."""
+        self._saves = Saves(None if save_dir is None else Path(save_dir), self.streaming.home or home)
+        self._feed = BackgroundFeed(source, self.streaming)
+        self._interest: Interest | None = None
+        self._progress = Progress()
+        self._opened_at = 0.0
+        self._first_picture: float | None = None
         self._closed = False
         atexit.register(self._save_at_last)  # For a game that never closes it.
         self.open(map_id, at)
@@ -109,36 +108,37 @@ class MapClient(Events):
 
     @property
     def map_id(self) -> str | None:
-        return self._visit.map_id
+        return self._feed.map_id
 
     @property
     def manifest(self) -> Manifest | None:
         """The map's name, size, portals, doors and markers, from `on_map_change` on."""
-        return self.edition.manifest if self.edition else None
+        return self.map.files.manifest if self.map else None
 
     @property
     def world(self) -> World | None:
         """The map's walls and doors, from `on_open` on."""
-        return self._world
+        return self.map.world if self.map else None
 
     @property
     def vision(self) -> Vision | None:
         """What the fog is drawn from, from `on_open` on. The player is its viewer -1."""
-        return self._vision
+        return self.map.vision if self.map else None
 
     @property
     def terrain(self) -> Terrain | None:
         """What is painted over the ground, from `on_open` on."""
-        return self._terrain
+        return self.map.terrain if self.map else None
 
     @property
     def is_sharp(self) -> bool:
-        """Whether all in view is there in full, bar any picture that the server has lost or damaged."""
-        return self._world is not None and not self._awaited()
+        """Whether the map can be played, and all in view is there in full."""
+        return bool(self.map and self.map.world) and not self._lacking()
 
     @property
     def stats(self) -> Stats:
-        return self._loader.loader.stats
+        """As of the last `update`."""
+        return replace(self._feed.status.stats, time_to_first_picture=self._first_picture)
 
     @property
     def zoom(self) -> float:
@@ -157,12 +157,13 @@ class MapClient(Events):
 
     def chunk_states(self, reach: int = 10) -> dict[tuple[int, int], ChunkState]:
         """By row and column, for the chunks of the level in use that are within `reach` of the view's middle."""
-        if self.edition is None:
+        if self.map is None:
             return {}
-        pyramid = self.edition.pyramid
-        level = pyramid.level_for(self.camera.scale)
-        near = Block.around(pyramid.levels[level].at(self.camera.view.centre), reach, pyramid.levels[level].shape)
-        return {cell: self._loader.loader.state(self._visit, Chunk(*cell, level)) for cell in near.cells()}
+        files = self.map.files
+        level = files.pyramid.level_for(self.camera.scale)
+        chunks = files.pyramid.levels[level]
+        near = Block.around(chunks.at(self.camera.view.centre), reach, chunks.shape)
+        return {cell: self._feed.chunk_state(files, Chunk(*cell, level)) for cell in near.cells()}
 
     @overload
     def is_visible(self, where: Point) -> bool: ...
@@ -172,8 +173,9 @@ class MapClient(Events):
         """Whether the fog lets a creature be seen at a point, or at each of an array of them, shaped (n, 2)."""
         points = np.reshape(where, (-1, 2))
         seen = np.full(len(points), self.fog == FogStyle.OFF)
-        if self.world and self.vision and self.fog != FogStyle.OFF:
-            seen = self.vision.sees(self.world.cells_at(points), self.team, ever=self.look.lasting)
+        if self.map and self.map.sight and self.fog != FogStyle.OFF:
+            cells = cells_at(points, self.map.files.manifest.cell)
+            seen = self.map.sight.sees(cells, self.team, ever=self.look.lasting)
         return bool(seen[0]) if np.shape(where) == (2,) else seen
 
     def reveal(self, at: Point, radius: float) -> None:
@@ -197,9 +199,8 @@ class MapClient(Events):
         """Replace all progress with what `export_progress` gave. Bytes that cannot be used change nothing."""
         self._check_open()
         saves = read_export(data)
-        if self._vision and self._player:  # Until the next update, so that the game can move the player first.
-            self._vision.remove([PLAYER])
-            self._player = None
+        if self.map:
+            self.map.remove_player()  # Until the next update, so that the game can move the player first.
         self._saves.replace(saves)
 
     def forget(self, *, every_team: bool = False) -> None:
@@ -215,22 +216,21 @@ class MapClient(Events):
         self._leave()
         self.focus, self.camera_at, self.path = start, None, None
         self._rig.recentre()
-        self._visit = self._loader.open(map_id, self._aim(start, None, 0) if start else None)
+        self._opened_at, self._first_picture = time.monotonic(), None
+        self._interest = self._aim(0)
+        self._feed.visit(map_id, self._interest)
 
     def update(self, dt: float) -> None:
         """Take in what has arrived, and move the camera and the player's sight on by `dt` seconds."""
-        while self._visit.news:
-            self._announce("on_error", *self._visit.news.popleft())
-        if self._closed:
-            return
-        for trouble in self._saves.update(dt):
-            self._announce("on_error", trouble, False)
-        if self._closed:
-            return
-        self._enter_map()
-        self._enter_world()
-        if self.edition:
-            self._follow_player(self.edition, dt)
+        # A handler may change map or close the client, so each step looks afresh at what there is.
+        if not self._closed:
+            self._feed.update()
+            self._report_troubles(dt)
+        if not self._closed:
+            self._enter_map()
+            self._enter_world()
+        if not self._closed:
+            self._follow_player(dt)
             self._show(dt)
             self._report_progress()
 
@@ -238,7 +238,7 @@ class MapClient(Events):
         """Save and stop loading. No thread is left behind."""
         if not self._closed:
             self._closed = True
-            self._loader.close()
+            self._feed.close()
             atexit.unregister(self._save_at_last)
             self._leave()
             self._save_at_last()
@@ -253,13 +253,9 @@ class MapClient(Events):
     def _show(self, dt: float) -> None:
         """Where a subclass brings its picture up to date."""
 
-    def _lacking(self, edition: Edition) -> list[str]:
-        """The paths of the pictures that the view still lacks."""
-        view, scale = self.camera.view, self.camera.scale
-        chunks = [each.path for each in edition.pyramid.shown(view, scale) if edition.get(edition.chunk(each)) is None]
-        occluders = edition.get(edition.occluders)
-        items = {each.item for each in occluders.within(view, scale)} if occluders else set()
-        return chunks + [item_path(name) for name in items if edition.get(edition.item(name)) is None]
+    def _lacking(self) -> set[str]:
+        """The paths of the files that the view still lacks."""
+        return self.map.files.lacking(self.camera.view, self.camera.scale) if self.map else set()
 
     def _check_open(self) -> None:
         if self._closed:
@@ -269,76 +265,70 @@ class MapClient(Events):
         for trouble in self._saves.close():
             self._announce("on_error", trouble, False)
 
+    def _report_troubles(self, dt: float) -> None:
+        errors = [(error, vital and self.world is None) for error, vital in self._feed.take_troubles()]
+        errors += [(error, False) for error in self._saves.update(dt)]
+        for error, vital in errors:
+            self._announce("on_error", error, vital)
+
     def _enter_map(self) -> None:
         """Show a map as soon as it is known, but change to a new version of it only once that can be played."""
-        latest = self._visit.edition
-        if latest and self.map_id and latest is not self.edition and (latest.is_playable or not self._world):
-            self._leave()
-            self.edition = latest
-            self._saves.request(self.map_id, latest.manifest, self.look.terrain_tile)
-            self.focus = latest.manifest.spawn if self.focus is None else self.focus
-            self._aim(as_point(self.focus), latest.pyramid.bounds, 0)
-            self._announce("on_map_change", self.map_id)
+        latest = self._feed.files
+        if latest is None or (self.map and self.map.files is latest) or (self.world and not latest.is_playable):
+            return
+        self._leave()
+        self.map = OpenMap(latest, self.look)
+        self._saves.request(latest.map_id, latest.manifest, self.look.terrain_tile)
+        self._aim(0)
+        self._announce("on_map_change", latest.map_id)
 
     def _enter_world(self) -> None:
-        edition = self.edition
-        if self._world or not edition or any(edition.get(grid) is None for grid in edition.grids):
-            return
-        walk, sight = edition.get(edition.walk), edition.get(edition.sight)
-        if walk is not None and sight is not None and self._saves.is_ready:
-            self._world = World(edition.manifest, walk, sight, edition.get(edition.height), edition.get(edition.brush))
-            self._vision = self._world.new_vision()
-            self._terrain = Terrain(edition.manifest.size, self.look.terrain_tile)
-            self._saves.attach(self._world, self._vision, self._terrain)
-            self._announce("on_open", self._world)
+        if self.map and self.map.world is None and self.map.files.is_playable and self._saves.is_ready:
+            self._saves.attach(*self.map.enter_world())
+            self._announce("on_open", self.map.world)
 
-    def _follow_player(self, edition: Edition, dt: float) -> None:
-        self.focus = edition.manifest.spawn if self.focus is None else as_point(self.focus)
-        if self._vision:
-            self._place_player(self._vision, edition.manifest, self.focus)
-            had_fog = edition.explored is not None
-            edition.explored = None if self.fog == FogStyle.OFF else self._vision.explored(self.team)
-            if not had_fog and edition.explored is not None:
-                self._loader.replan()
-        if (outlook := self._aim(self.focus, edition.pyramid.bounds, dt)) != self._outlook:
-            self._outlook = outlook
-            self._loader.look(outlook)
+    def _follow_player(self, dt: float) -> None:
+        interest = self._aim(dt)
+        if self.map:
+            self.map.place_player(interest.focus, self.sight, self.team)
+            if self.fog != FogStyle.OFF:
+                interest = interest._replace(lit=self.map.lit_chunks(self.camera, self.team))
+        if interest != self._interest:
+            self._interest = interest
+            self._feed.look(interest)
 
-    def _place_player(self, vision: Vision, manifest: Manifest, focus: Point) -> None:
-        cell, radius = manifest.cells.at(focus), min(self.sight / manifest.cell, MAX_RADIUS)
-        player = (cell, radius, self.team) if radius else None
-        if player and player != self._player:
-            vision.place([PLAYER], [cell], radius, self.team)
-        elif self._player and not player:
-            vision.remove([PLAYER])
-        self._player = player
-
-    def _aim(self, focus: Point, bounds: Rect | None, dt: float) -> Outlook:
-        target = focus if self.camera_at is None else as_point(self.camera_at)
-        self.camera = self._rig.aim(target, bounds, self._screen(), dt)
-        path = () if self.path is None else tuple(map(as_point, self.path))
-        return Outlook(target, self.camera.view, self.camera.scale, path)
-
-    def _awaited(self) -> list[str]:
-        if self.edition is None:
-            return []
-        vital = [file.path for file in self.edition.vital if self.edition.get(file) is None]
-        hopeless = {path for path, error in self._visit.failing.copy().items() if isinstance(error, Refused | Damaged)}
-        return [path for path in vital + self._lacking(self.edition) if path not in hopeless]
+    def _aim(self, dt: float) -> Interest:
+        """Move the camera, and return what the loader should know of it."""
+        if self.focus is not None:
+            self.focus = as_point(self.focus)
+        elif self.map:
+            self.focus = self.map.files.manifest.spawn
+        focus = self.focus or (0, 0)
+        if self.camera_at is None:
+            target, path = focus, () if self.path is None else tuple(map(as_point, self.path))
+        else:
+            target, path = as_point(self.camera_at), ()
+        self.camera = self._rig.aim(target, self.map.files.pyramid.bounds if self.map else None, self._screen(), dt)
+        return Interest(focus, target, self.camera.view, self.camera.scale, path, at_spawn=self.focus is None)
 
     def _report_progress(self) -> None:
-        if self._progress == 1:
+        if (shown := self.map) is None:
             return
-        awaited = len(self._awaited()) + (self._world is None)
-        self._most_awaited = max(self._most_awaited, awaited)
-        progress = 1 - awaited / self._most_awaited
-        if progress > self._progress:
-            self._progress = progress
-            self._announce("on_progress", progress)
-        if self._progress == 1:
-            self._announce("on_ready")
+        is_lit = self.fog == FogStyle.OFF or shown.sight is not None
+        if self._first_picture is None and is_lit and shown.files.overview is not None:
+            self._first_picture = time.monotonic() - self._opened_at
+        progress = self._progress
+        if progress.share < 1 and progress.advance(len(self._awaited(shown)) + (shown.world is None)):
+            self._announce("on_progress", progress.share)
+            if progress.share == 1 and self.map is shown:
+                self._announce("on_ready")
+
+    def _awaited(self, shown: OpenMap) -> list[str]:
+        """What the view lacks, bar what its source has lost or damaged: a loading screen must not wait for that."""
+        failing = self._feed.status.failing
+        errors = {path: failing.get(shown.files.address(path)) for path in self._lacking()}
+        return [path for path, error in errors.items() if error is None or isinstance(error, Unavailable)]
 
     def _leave(self) -> None:
         self._saves.detach()
-        self.edition = self._world = self._vision = self._terrain = self._player = self._outlook = None
-        self._progress, self._most_awaited = 0, 1
+        self.map, self._progress = None, Progress()

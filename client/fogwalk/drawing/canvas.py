@@ -18,6 +18,8 @@ from .gpu import Painter, Texture
 @dataclass
 class Slot:
     chunk: Chunk
+    stage: int
+    is_whole: bool
     opacity: float
 
 
@@ -37,10 +39,13 @@ class Canvas:
         (width, height), (rows, cols) = pyramid.levels[level].tile, pyramid.levels[level].shape
         return min(math.ceil(area.height / height) + 1, rows), min(math.ceil(area.width / width) + 1, cols)
 
-    def opacity(self, chunk: Chunk) -> float | None:
-        """How far a chunk has faded in, or None if it is not here."""
+    def slot(self, chunk: Chunk) -> Slot | None:
         slot = self.slots.get(self._place(chunk))
-        return slot.opacity if slot and slot.chunk == chunk else None
+        return slot if slot and slot.chunk == chunk else None
+
+    def has_whole(self, chunk: Chunk) -> bool:
+        slot = self.slot(chunk)
+        return slot is not None and slot.is_whole
 
     def put(self, slot: Slot, pixels: Pixels) -> None:
         row, col = self._place(slot.chunk)

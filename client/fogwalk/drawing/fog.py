@@ -6,7 +6,8 @@ import numpy as np
 
 from fogwalk_format.geometry import Block, Rect
 
-from ..fog import Look, Vision
+from ..client.sight import Sight
+from ..fog import Look
 from ..fog.light import Light
 from ..fog.smooth import SmoothPicture
 from ..fog.tiles import TilePicture, mask_frames
@@ -18,12 +19,11 @@ from .gpu import Painter, Texture
 class FogLayer:
     """One team's fog in one style. Only the texels that change are uploaded."""
 
-    def __init__(
-        self, painter: Painter, vision: Vision, cell_size: int, look: Look, style: FogStyle, team: int
-    ) -> None:
+    def __init__(self, painter: Painter, sight: Sight, cell_size: int, look: Look, style: FogStyle, team: int) -> None:
         self._painter, self._colours = painter, look.fog_colours
-        self.shows = style, team, vision.forgettings(team)
-        self._light = light = Light(vision, cell_size, team, lasting=look.lasting)
+        self.shows = sight, style, team, sight.vision.forgettings(team)
+        self._corner = sight.origin[1] * cell_size, sight.origin[0] * cell_size
+        self._light = light = Light(sight.vision, cell_size, team, lasting=look.lasting)
         tiled = style is FogStyle.TILES
         self._picture = (
             TilePicture(light, cell_size, look.fog_tile) if tiled else SmoothPicture(light, cell_size, self._colours)
@@ -39,7 +39,7 @@ class FogLayer:
             self._texture.write(block.cols.start, block.rows.start, self._picture.pixels(block))
 
     def draw(self, area: Rect) -> None:
-        extent = Rect(0, 0, *(texels * self._picture.texel for texels in self._texture.size))
+        extent = Rect(*self._corner, *(texels * self._picture.texel for texels in self._texture.size))
         self._texture.bind(smooth=not self._sheet)
         if self._sheet:
             self._painter.use(shaders.TILE_FOG, blend=True, unexplored=self._colours[0], unseen=self._colours[1])

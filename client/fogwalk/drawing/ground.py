@@ -1,58 +1,57 @@
 """The painted ground. Where a chunk has yet to fade in, another level or the stretched minimap stands in."""
 
-import numpy as np
+import math
 
 from fogwalk_format.geometry import Rect
 from fogwalk_format.pyramid import Chunk
 
-from ..streaming.edition import Edition
+from ..streaming.map_files import MapFiles
 from ..world import Camera
-from . import shaders
 from .budget import Budget
 from .canvas import Canvas, Slot
-from .gpu import Painter, Texture, clear
+from .fades import faded_in
+from .gpu import Painter, clear
+from .overview import Overview
 
-FADE_SECONDS = 0.2
 MARGIN = 64  # texels round the view in which chunks are uploaded before they show
 BLEED = 0.49  # texels that filtering reaches into the next slot, whatever that holds
 
 
 class Ground:
-    def __init__(self, painter: Painter, edition: Edition) -> None:
-        self._painter, self._edition, self._pyramid = painter, edition, edition.pyramid
-        self._mini = Texture.of(np.array([[(0, 0, 0, 255)]], np.uint8))
-        self._has_mini = False
+    def __init__(self, painter: Painter, files: MapFiles) -> None:
+        self._painter, self._files, self._pyramid = painter, files, files.pyramid
+        self.overview = Overview(painter, files)
         self._canvases: dict[int, Canvas] = {}
         self._level: int | None = None
 
     @property
     def nbytes(self) -> int:
-        return self._mini.nbytes + sum(canvas.texture.nbytes for canvas in self._canvases.values())
+        return sum(canvas.texture.nbytes for canvas in self._canvases.values())
 
     def blurred(self, camera: Camera) -> list[Chunk]:
         """The chunks in view that are not drawn in full."""
-        shown = self._pyramid.shown(camera.view, camera.scale)
-        return [chunk for chunk in shown if self._canvases[chunk.level].opacity(chunk) != 1]
+        return [chunk for chunk in self._pyramid.shown(camera.view, camera.scale) if not self._is_sharp(chunk)]
 
     def update(self, camera: Camera, dt: float, budget: Budget, room: int) -> None:
         """Upload what has arrived. Other levels are kept while they fit in `room` bytes, or are on screen."""
-        edition, pyramid, first_frame = self._edition, self._pyramid, self._level is None
-        if not self._has_mini and (mini := edition.get(edition.mini)) is not None:
-            self._mini.delete()
-            self._mini, self._has_mini = Texture.of(mini), True
-        for canvas in self._canvases.values():
-            for slot in canvas.slots.values():
-                slot.opacity = min(slot.opacity + dt / FADE_SECONDS, 1)
-
+        pyramid, first_frame = self._pyramid, self._level is None
         self._level = level = pyramid.level_for(camera.scale)
         near = camera.view.grown(MARGIN * 2**level)
         canvas = self._fitted(level, near)
-        absent = [chunk for chunk in pyramid.under(near, level) if canvas.opacity(chunk) is None]
-        for chunk in sorted(absent, key=lambda chunk: pyramid.rect(chunk).distance(near.centre)):
-            if (pixels := edition.get(edition.chunk(chunk))) is not None and budget.spend(pixels):
-                fades = pyramid.rect(chunk).overlaps(camera.view) and not first_frame
-                canvas.put(Slot(chunk, 0 if fades else 1), pixels)
 
+        def urgency(chunk: Chunk) -> tuple[bool, float]:
+            return canvas.slot(chunk) is not None, pyramid.rect(chunk).distance(near.centre)
+
+        unfinished = [chunk for chunk in pyramid.under(near, level) if not canvas.has_whole(chunk)]
+        for chunk in sorted(unfinished, key=urgency):
+            fades = pyramid.rect(chunk).overlaps(camera.view) and not first_frame
+            self._upload(canvas, canvas.slot(chunk) or Slot(chunk, 0, False, 0 if fades else 1), budget)
+
+        self.overview.update(dt)
+        for each in self._canvases.values():
+            for slot in each.slots.values():
+                if slot.opacity < 1:
+                    slot.opacity = faded_in(slot.opacity, dt)
         while self.nbytes > room and len(self._canvases) > 1 and not self.blurred(camera):
             self._canvases.pop(self._stand_ins()[0].level).texture.delete()
 
@@ -62,7 +61,8 @@ class Ground:
         area, bleed = camera.view.clipped(pyramid.bounds), BLEED * 2**self._level
         if not pyramid.bounds.grown(0.01 / camera.scale).holds(camera.view):
             clear()
-        opacities = {chunk: canvas.opacity(chunk) for chunk in pyramid.shown(area, camera.scale)}
+        slots = {chunk: canvas.slot(chunk) for chunk in pyramid.shown(area, camera.scale)}
+        opacities = {chunk: slot.opacity if slot else None for chunk, slot in slots.items()}
         if any(opacity is not None for opacity in opacities.values()):
             if camera.scale * 2**self._level == 1:
                 canvas.draw_exactly(area)
@@ -75,15 +75,20 @@ class Ground:
                 if opacity:
                     canvas.draw(rect.clipped(area), rect, opacity)
 
-    def draw_mini(self, area: Rect) -> None:
-        self._painter.use(shaders.COPY, blend=False)
-        self._mini.bind(smooth=True)
-        self._painter.draw(area, self._pyramid.bounds)
-
     def delete(self) -> None:
-        self._mini.delete()
+        self.overview.delete()
         for canvas in self._canvases.values():
             canvas.texture.delete()
+
+    def _is_sharp(self, chunk: Chunk) -> bool:
+        slot = self._canvases[chunk.level].slot(chunk)
+        return slot is not None and slot.is_whole and slot.opacity == 1
+
+    def _upload(self, canvas: Canvas, slot: Slot, budget: Budget) -> None:
+        """If more of the chunk has arrived than the slot holds."""
+        file = self._files.chunk(slot.chunk)
+        if (stage := self._files.stage(file)) > slot.stage and budget.spend(pixels := self._files.need(file)):
+            canvas.put(Slot(slot.chunk, stage, self._files.has(file), slot.opacity), pixels)
 
     def _stand_ins(self) -> list[Canvas]:
         """The other levels, worst first. One that is much too fine would shimmer."""
@@ -92,7 +97,7 @@ class Ground:
         return sorted(others, key=lambda canvas: (-abs(canvas.level - level), -canvas.level))
 
     def _stand_in(self, area: Rect) -> None:
-        self.draw_mini(area)
+        self.overview.draw(area)
         for canvas in self._stand_ins():
             for slot in canvas.slots.values():
                 if (rect := self._pyramid.rect(slot.chunk)).overlaps(area):
@@ -107,7 +112,6 @@ class Ground:
         if old:
             old.texture.delete()
             for slot in old.slots.values():  # All at once and past the budget, or the view would blur.
-                pixels = self._edition.get(self._edition.chunk(slot.chunk))
-                if pixels is not None and self._pyramid.rect(slot.chunk).overlaps(near):
-                    canvas.put(slot, pixels)
+                if self._pyramid.rect(slot.chunk).overlaps(near):
+                    self._upload(canvas, Slot(slot.chunk, 0, False, slot.opacity), Budget(math.inf))
         return canvas

@@ -1,20 +1,20 @@
 """Actors and occluders, drawn together from back to front."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 
 from fogwalk_format.errors import expect
 from fogwalk_format.geometry import Point, Rect
-from fogwalk_format.occluders import Occluder
+from fogwalk_format.occluders import Item, Occluder
 
-from ..streaming.edition import Edition
+from ..streaming.map_files import MapFiles
 from ..styles import OccluderMode
 from ..world import Camera
 from . import shaders
 from .budget import Budget
-from .gpu import Painter, Texture
+from .fades import Fading
+from .gpu import Painter
 
 MARGIN = 100  # px round the view in which pictures are uploaded before they show
 TRANSLUCENT = 0.45
@@ -49,35 +49,42 @@ class Actor:
 
 
 class OccluderLayer:
-    def __init__(self, painter: Painter, edition: Edition) -> None:
-        self._painter, self._edition = painter, edition
-        self._textures: dict[str, Texture] = {}  # Least recently near the view first.
+    """Until an item's picture has arrived its swatch stands in, so that an occluder is never a hole."""
+
+    def __init__(self, painter: Painter, files: MapFiles) -> None:
+        self._painter, self._files = painter, files
+        self._pictures: dict[Item, Fading] = {}  # Least recently near the view first.
+        self._whole: set[Item] = set()
         self._opacities: dict[Occluder, float] = {}
         self._shown: list[Occluder] = []
         self._fade_share = 0.0
-        self.missing: set[str] = set()
-        """The items in view that cannot be drawn yet."""
+        self.lacking: set[str] = set()
+        """The paths of the items in view that are not drawn in full."""
 
     @property
     def nbytes(self) -> int:
-        return sum(texture.nbytes for texture in self._textures.values())
+        return sum(picture.nbytes for picture in self._pictures.values())
 
     def update(self, camera: Camera, dt: float, budget: Budget, room: int) -> None:
         """Upload what nears the view, and keep what has left it while that fits in `room` bytes."""
-        edition, self._fade_share = self._edition, 1 - math.exp(-FADE_RATE * dt)
-        occluders = edition.get(edition.occluders)
-        near = occluders.within(camera.view.grown(MARGIN), camera.scale) if occluders else []
-        names = {occluder.item for occluder in near}
-        for name in names:
-            if name in self._textures:
-                self._textures[name] = self._textures.pop(name)
-            elif (pixels := edition.get(edition.item(name))) is not None and budget.spend(pixels):
-                self._textures[name] = Texture.of(pixels)
-        while self._textures and (oldest := next(iter(self._textures))) not in names and self.nbytes > room:
-            self._textures.pop(oldest).delete()
+        files, self._fade_share = self._files, 1 - math.exp(-FADE_RATE * dt)
+        near = files.occluders(camera.view.grown(MARGIN), camera.scale)
+        items = {occluder.item for occluder in near}
+        for item in items:
+            self._pictures[item] = picture = self._pictures.pop(item, None) or Fading(item.swatch)
+            if item not in self._whole and (pixels := files.get(files.item(item))) is not None and budget.spend(pixels):
+                picture.change_to(pixels, at_once=budget.is_unlimited)
+                self._whole.add(item)
+            picture.update(dt)
+        while self._pictures and (oldest := next(iter(self._pictures))) not in items and self.nbytes > room:
+            self._pictures.pop(oldest).delete()
+            self._whole.discard(oldest)
+
         in_view = [occluder for occluder in near if occluder.rect.overlaps(camera.view)]
-        self._shown = [occluder for occluder in in_view if occluder.item in self._textures]
-        self.missing = {occluder.item for occluder in in_view} - self._textures.keys()
+        blurred = {each.item for each in in_view if each.item not in self._whole or self._pictures[each.item].is_fading}
+        self.lacking = {item.path for item in blurred}
+        is_drawn_in = files.manifest.overviews_show_occluders and files.pyramid.level_for(camera.scale) > 0
+        self._shown = [each for each in in_view if not (is_drawn_in and each.item in blurred)]
 
     def draw(self, camera: Camera, actors: list[Actor], mode: OccluderMode) -> None:
         pairs = [(each, actor) for each in self._shown for actor in actors if self._hides(each, actor)]
@@ -100,14 +107,14 @@ class OccluderLayer:
                 actor.draw(TRANSLUCENT)
 
     def delete(self) -> None:
-        for texture in self._textures.values():
-            texture.delete()
+        for picture in self._pictures.values():
+            picture.delete()
 
     def _hides(self, occluder: Occluder, actor: Actor) -> bool:
         """Whether the actor is above the foot line and under opaque pixels."""
         if actor.foot >= occluder.foot or not occluder.rect.overlaps(actor.body):
             return False
-        if (pixels := self._edition.get(self._edition.item(occluder.item))) is None:
+        if (pixels := self._files.get(self._files.item(occluder.item))) is None:
             return False
         return bool((pixels[*actor.body.pixels_in(occluder.rect), 3] >= OPAQUE).any())
 
@@ -118,10 +125,15 @@ class OccluderLayer:
             if occluder in hiding or opacity < 0.99:
                 self._opacities[occluder] = opacity
 
-    def _draw_run(self, camera: Camera, run: Iterable[Occluder]) -> None:
-        for opacity, alike in groupby(run, lambda occluder: self._opacities.get(occluder, 1)):
-            with self._painter.painting(camera.whole):
-                self._painter.use(shaders.COPY if opacity == 1 else shaders.TINTED, blend=True, tint=(opacity,) * 4)
-                for name, rect, _ in alike:
-                    self._textures[name].bind(smooth=camera.scale != 1, shrunk=camera.scale < 0.7)
-                    self._painter.draw(rect.clipped(camera.view), rect)
+    def _draw_run(self, camera: Camera, run: list[Occluder]) -> None:
+        if not run:
+            return
+        with self._painter.painting(camera.whole):
+            for occluder in run:
+                picture = self._pictures[occluder.item]
+                for texture, share in picture.layers():
+                    opacity = share * self._opacities.get(occluder, 1)
+                    is_whole = texture.size == occluder.item.size
+                    self._painter.use(shaders.COPY if opacity == 1 else shaders.TINTED, blend=True, tint=(opacity,) * 4)
+                    texture.bind(smooth=camera.scale != 1 or not is_whole, shrunk=camera.scale < 0.7 and is_whole)
+                    self._painter.draw(occluder.rect.clipped(camera.view), occluder.rect)

@@ -21,17 +21,17 @@ class Renderer:
 
     def update(self, client: MapClient, dt: float) -> None:
         """Upload what has arrived or changed, and move fades on by `dt` seconds."""
-        if self._scene and self._scene.edition is not client.edition:
+        if self._scene and self._scene.map is not client.map:
             self._scene.delete()
             self._scene = None
-        if client.edition:
+        if client.map:
             with self._painter.painting(client.camera.whole):
-                self._scene = self._scene or Scene(self._painter, client.edition)
+                self._scene = self._scene or Scene(self._painter, client.map)
                 self._scene.update(client, dt)
 
-    def lacking(self, client: MapClient) -> list[str]:
+    def lacking(self, client: MapClient) -> set[str]:
         """The paths of the pictures in view that are not drawn in full."""
-        return self._scene.lacking(client.camera) if self._scene else []
+        return self._scene.lacking(client.camera) if self._scene else set()
 
     def draw_ground(self, client: MapClient) -> None:
         with self._drawing(client) as scene, self._painter.painting(client.camera.whole):
@@ -59,7 +59,7 @@ class Renderer:
             width, height = client.camera.screen.size
             window_on_map = Rect(-box.x * across, (box.bottom - height) * down, width * across, height * down)
             with self._painter.painting(window_on_map):
-                scene.ground.draw_mini(scene.bounds)
+                scene.ground.overview.draw(scene.bounds)
                 if scene.fog:
                     scene.fog.draw(scene.bounds)
 
@@ -77,7 +77,7 @@ class Renderer:
     def _drawable(self, client: MapClient) -> Scene | None:
         """The scene, if it is the client's map and has its fog: no frame may show unexplored ground."""
         scene = self._scene
-        if scene and scene.edition is client.edition and (scene.fog or client.fog == FogStyle.OFF):
+        if scene and scene.map is client.map and (scene.fog or client.fog == FogStyle.OFF):
             return scene
         return None
 

@@ -2,10 +2,8 @@
 
 import math
 
-from fogwalk_format.layout import item_path
-
 from ..client import MapClient
-from ..streaming.edition import Edition
+from ..client.open_map import OpenMap
 from ..styles import FogStyle, choose
 from ..world import Camera
 from .budget import Budget
@@ -17,11 +15,11 @@ from .terrain import TerrainLayer
 
 
 class Scene:
-    def __init__(self, painter: Painter, edition: Edition) -> None:
+    def __init__(self, painter: Painter, shown: OpenMap) -> None:
         self._painter = painter
-        self.edition, self.bounds = edition, edition.pyramid.bounds
-        self.ground = Ground(painter, edition)
-        self.occluders = OccluderLayer(painter, edition)
+        self.map, self.bounds = shown, shown.files.pyramid.bounds
+        self.ground = Ground(painter, shown.files)
+        self.occluders = OccluderLayer(painter, shown.files)
         self.terrain: TerrainLayer | None = None
         self.fog: FogLayer | None = None
         self._is_new = True
@@ -38,8 +36,8 @@ class Scene:
             self.terrain.update()
         self._update_fog(client, dt)
 
-    def lacking(self, camera: Camera) -> list[str]:
-        return [*(chunk.path for chunk in self.ground.blurred(camera)), *map(item_path, self.occluders.missing)]
+    def lacking(self, camera: Camera) -> set[str]:
+        return {chunk.path for chunk in self.ground.blurred(camera)} | self.occluders.lacking
 
     def delete(self) -> None:
         for layer in (self.ground, self.terrain, self.occluders, self.fog):
@@ -47,10 +45,11 @@ class Scene:
                 layer.delete()
 
     def _update_fog(self, client: MapClient, dt: float) -> None:
-        style, vision, team = choose(FogStyle, client.fog), client.vision, client.team
-        if self.fog and not (vision and self.fog.shows == (style, team, vision.forgettings(team))):
+        style, sight, team = choose(FogStyle, client.fog), self.map.sight, client.team
+        if self.fog and not (sight and self.fog.shows == (sight, style, team, sight.vision.forgettings(team))):
             self.fog.delete()
             self.fog = None
-        if vision and style is not FogStyle.OFF:
-            self.fog = self.fog or FogLayer(self._painter, vision, self.edition.manifest.cell, client.look, style, team)
+        if sight and style is not FogStyle.OFF:
+            cell = self.map.files.manifest.cell
+            self.fog = self.fog or FogLayer(self._painter, sight, cell, client.look, style, team)
             self.fog.update(dt)

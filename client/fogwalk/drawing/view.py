@@ -10,7 +10,7 @@ from fogwalk_format.pictures import Pixels
 
 from ..client import MapClient
 from ..fog import Look
-from ..streaming.edition import Edition
+from ..streaming.hosts import Source
 from ..streaming.settings import Streaming
 from ..styles import FogStyle, OccluderMode, choose
 from ..world import Screen
@@ -33,7 +33,7 @@ class MapView(MapClient):
     def __init__(
         self,
         window: Window,
-        url: str | PathLike[str],
+        url: Source,
         map_id: str | None = None,
         *,
         at: Point | None = None,
@@ -88,8 +88,8 @@ class MapView(MapClient):
 
     def close(self) -> None:
         """Save, stop loading and free the textures. Call it before the window closes."""
-        self._renderer.delete()
         super().close()
+        self._renderer.delete()
 
     def _screen(self) -> Screen:
         pixels = [max(side, 1) for side in self._window.get_framebuffer_size()]
@@ -102,5 +102,5 @@ class MapView(MapClient):
     def _show(self, dt: float) -> None:
         self._renderer.update(self, dt)
 
-    def _lacking(self, edition: Edition) -> list[str]:
-        return self._renderer.lacking(self)
+    def _lacking(self) -> set[str]:
+        return super()._lacking() | self._renderer.lacking(self)

@@ -10,7 +10,7 @@ from fogwalk_format.errors import FogwalkError
 from fogwalk_format.records import Manifest
 
 from .folder import Folder
-from .progress import Change, Progress, Wipe, painting_of
+from .progress import Change, Progress, Wipe
 
 
 class Ledger:
@@ -40,7 +40,7 @@ class Ledger:
         try:
             stored = self._stored(name)
             if stored is None or not stored.is_for(manifest):
-                stored = self._known[name] = self._adopt(name, painting_of(manifest))
+                stored = self._known[name] = self._adopt(name, manifest.painting)
         except OSError as error:
             self._report(self._failure("cannot read the saves in", error))
             stored = self._known.get(name, Progress())
@@ -48,7 +48,7 @@ class Ledger:
                 stored = self._known[name] = Progress()
         if name in self._changes and not self._changes[name].gain.is_for(manifest):
             self._changes[name] = Change(self._changes[name].wipe)
-        self.note(name, Change(gain=Progress(painting=painting_of(manifest))))
+        self.note(name, Change(gain=Progress(painting=manifest.painting)))
         return self._current(name, stored)
 
     def everything(self) -> dict[str, Progress] | FogwalkError:

@@ -18,11 +18,6 @@ VERSION = 2
 Key = TypeVar("Key", int, str)
 
 
-def painting_of(manifest: Manifest) -> str:
-    """What tells a map from another that merely has its id."""
-    return manifest.files.chunks.hash
-
-
 def any_painting_of(size: Size) -> str:
     """What stands for the painting in a save that names none."""
     return "{}x{}".format(*size)
@@ -52,7 +47,7 @@ class Progress(Record, frozen=True):
         )
 
     def is_for(self, manifest: Manifest) -> bool:
-        return not self.borrowed or self.painting in (painting_of(manifest), any_painting_of(manifest.size))
+        return not self.borrowed or self.painting in (manifest.painting, any_painting_of(manifest.size))
 
     def check(self) -> None:
         """Raise Damaged if a grid cannot be read."""

@@ -1,34 +1,53 @@
-"""A loader for hosts whose main loop is not asyncio's."""
+"""A loader on a thread of its own, for a game whose main loop is not asyncio's."""
 
-from .forecast import Outlook
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from queue import SimpleQueue
+
+from .feed import Feed
+from .hosts import Source, connect
+from .loader import Loader
+from .messages import Interest, Message
 from .settings import Streaming
-from .streamer import Streamer
 from .thread import LoopThread
-from .visit import Visit
 
 # Seconds. Frames upload two chunks each, so decoding faster shows nothing sooner, and a burst would starve
 # the frame thread of the GIL.
-DECODE_INTERVAL = 0.008
+DECODE_INTERVAL = 0.006
 
 
-class BackgroundLoader:
+@asynccontextmanager
+async def loading(source: Source, settings: Streaming, send: Callable[[Message], None]) -> AsyncIterator[Loader]:
+    async with connect(source, settings.headers) as host:
+        loader = Loader(host, settings, send)
+        try:
+            yield loader
+        finally:
+            await loader.close()
+
+
+class BackgroundFeed(Feed):
     """No method waits for the network."""
 
-    def __init__(self, url: str, settings: Streaming) -> None:
-        self._thread = LoopThread(Streamer(url, settings), "fogwalk-loader")
-        self.loader = self._thread.entered.result().loader
-        self.loader.fetcher.decode_interval = DECODE_INTERVAL
+    def __init__(self, source: Source, settings: Streaming) -> None:
+        super().__init__()
+        self._messages: SimpleQueue[Message] = SimpleQueue()
+        self._thread = LoopThread(loading(source, settings, self._messages.put), "fogwalk-loader")
+        self._loader = self._thread.entered.result()
+        self._thread.post(self._loader.decoder.pace, DECODE_INTERVAL)
 
-    def open(self, map_id: str | None, outlook: Outlook | None) -> Visit:
-        visit = self.loader.visit_for(map_id)
-        self._thread.post(self.loader.open, visit, outlook)
-        return visit
+    def visit(self, map_id: str | None, interest: Interest) -> None:
+        self._thread.post(self._loader.open, self.open(map_id), map_id, interest)
 
-    def look(self, outlook: Outlook) -> None:
-        self._thread.post(self.loader.look, outlook)
+    def look(self, interest: Interest) -> None:
+        self._thread.post(self._loader.look, interest)
 
-    def replan(self) -> None:
-        self._thread.post(self.loader.replan)
+    def update(self) -> None:
+        """Take in what the loader has sent."""
+        for _ in range(self._messages.qsize()):
+            self.receive(self._messages.get())
 
     def close(self) -> None:
         self._thread.close()
+        self.update()
+        self._store.clear()

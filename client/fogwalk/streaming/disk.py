@@ -38,10 +38,6 @@ class DiskCache:
                 self._unmeasured = 0
                 self._trim()
 
-    def drop(self, key: str) -> None:
-        with suppress(OSError):
-            os.unlink(self._file(key))
-
     def _file(self, key: str) -> str:
         # A digest, so that no name from a server ever becomes a path.
         return os.path.join(self._folder, hashlib.sha256(key.encode()).hexdigest()[:32])

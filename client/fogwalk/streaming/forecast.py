@@ -2,12 +2,13 @@
 
 import math
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk_format.geometry import Point, Rect
+
+from .messages import Interest
 
 Floats = NDArray[np.float64]
 
@@ -19,29 +20,18 @@ MOMENTS = np.array([0, 0.3, 0.7, 1.2, 1.9, 2.8, 4])  # seconds after a request w
 MOTION_WINDOW = 0.2  # seconds
 
 
-class Outlook(NamedTuple):
-    """What the streamer knows of the player."""
-
-    focus: Point
-    view: Rect
-    scale: float = 1
-    """Screen pixels per map pixel."""
-    path: tuple[Point, ...] = ()
-    """The waypoints ahead, if the game knows them."""
-
-
 class Motion:
-    """The player's velocity, from positions alone. A jump is no motion."""
+    """The camera's velocity, from positions alone. A jump is no motion."""
 
     def __init__(self) -> None:
         self._trail: deque[tuple[float, Point]] = deque()
 
-    def note(self, now: float, outlook: Outlook) -> bool:
-        """Return whether the player has jumped."""
-        jumped = not self._trail or math.dist(self._trail[-1][1], outlook.focus) > outlook.view.height / 2
+    def note(self, now: float, interest: Interest) -> bool:
+        """Return whether the camera has jumped."""
+        jumped = not self._trail or math.dist(self._trail[-1][1], interest.target) > interest.view.height / 2
         if jumped:
             self._trail.clear()
-        self._trail.append((now, outlook.focus))
+        self._trail.append((now, interest.target))
         while len(self._trail) > 2 and self._trail[1][0] < now - MOTION_WINDOW:
             self._trail.popleft()
         return jumped
@@ -57,15 +47,15 @@ class Motion:
 class Forecast:
     """Where the view will be at a few moments after `lead` seconds, each with how unsure that is."""
 
-    def __init__(self, outlook: Outlook, bounds: Rect, velocity: Point = (0, 0), lead: float = 0) -> None:
-        self.outlook = outlook
-        view, times, speed = outlook.view, lead + MOMENTS, math.hypot(*velocity)
-        moves = _along(outlook, speed * times) if outlook.path else np.outer(times, velocity)
+    def __init__(self, interest: Interest, bounds: Rect, velocity: Point = (0, 0), lead: float = 0) -> None:
+        self.interest = interest
+        view, times, speed = interest.view, lead + MOMENTS, math.hypot(*velocity)
+        moves = _along(interest, speed * times) if interest.path else np.outer(times, velocity)
         self._extent = np.array(view[2:])
         self._corners = np.clip(
             view[:2] + moves, np.minimum(view[:2], 0), np.maximum(view[:2], bounds[2:] - self._extent)
         )
-        self._doubt = 1 + times * (DRIFT * view.width + (0 if outlook.path else SWERVE * speed))
+        self._doubt = 1 + times * (DRIFT * view.width + (0 if interest.path else SWERVE * speed))
         weights = np.exp(-MOMENTS / PATIENCE) * np.gradient(MOMENTS)
         self._weights = weights / weights.sum()
 
@@ -74,8 +64,8 @@ class Forecast:
         """Nothing outside this is likely to be seen."""
         margin = 2 * self._doubt[:, None]
         low, high = (self._corners - margin).min(axis=0), (self._corners + margin).max(axis=0) + self._extent
-        near = Rect(*low.tolist(), *(high - low).tolist()).joined(self.outlook.view)
-        return near.clipped(self.outlook.view.grown(3 * self.outlook.view.width))
+        near = Rect(*low.tolist(), *(high - low).tolist()).joined(self.interest.view)
+        return near.clipped(self.interest.view.grown(3 * self.interest.view.width))
 
     def exposure(self, rects: list[Rect]) -> tuple[list[float], list[float]]:
         """For each rectangle: the area that will show, favouring soon, and the largest share that will."""
@@ -93,8 +83,8 @@ class Forecast:
         return (areas @ self._weights).tolist(), (areas.max(axis=1) / size.prod(axis=2)[:, 0]).tolist()
 
 
-def _along(outlook: Outlook, distances: Floats) -> Floats:
+def _along(interest: Interest, distances: Floats) -> Floats:
     """How far the player will have moved, after walking each distance along the path."""
-    points = np.array([outlook.focus, *outlook.path]) - outlook.focus
+    points = np.array([interest.target, *interest.path]) - interest.target
     walked = np.cumsum(np.hypot(*np.diff(points, axis=0, prepend=0).T))
     return np.stack([np.interp(distances, walked, axis) for axis in points.T], axis=1)

@@ -2,10 +2,10 @@
 
 import ipaddress
 import time
-from collections.abc import AsyncGenerator, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
-from typing import Protocol, Self
+from typing import Self
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -14,15 +14,10 @@ from yarl import URL
 from fogwalk_format.errors import NotFound, Refused, Unavailable
 from fogwalk_format.urls import public_name, server_url
 
-
-class Source(Protocol):
-    """Its `str` names it in messages."""
-
-    def stream(self, address: str, version: str | None) -> AsyncGenerator[bytes]:
-        """Yield b"" once the file under `map/` is on its way, and then its pieces."""
+from .hosts import Body, Host, unreachable
 
 
-class HttpSource:
+class HttpHost:
     """Use it as an async context manager."""
 
     def __init__(self, url: str, headers: Mapping[str, str]) -> None:
@@ -44,15 +39,20 @@ class HttpSource:
     async def __aexit__(self, *_: object) -> None:
         await self._session.close()
 
-    async def stream(self, address: str, version: str | None) -> AsyncGenerator[bytes]:
-        # The hash in the query keeps any cache on the way from answering with an older file.
-        url = (self._base / "map" / address).with_query({"v": version} if version else None)
+    @asynccontextmanager
+    async def get(self, address: str, version: str | None, span: range | None) -> AsyncIterator[Body]:
+        url, headers = self._base / "map" / address, {}
+        if version:  # It keeps any cache on the way from answering with an older file.
+            url = url.with_query(v=version)
+        else:
+            headers["Cache-Control"] = "no-cache"
+        if span:
+            headers["Range"] = f"bytes={span[0]}-{span[-1]}"
+            headers["Accept-Encoding"] = "identity"  # Or the range would be one of the compressed file.
         try:
-            async with self._session.get(url, headers=None if version else {"Cache-Control": "no-cache"}) as response:
+            async with self._session.get(url, headers=headers) as response:
                 check_status(self, address, response.status, response.headers)
-                yield b""
-                async for piece in response.content.iter_any():
-                    yield piece
+                yield Body(response.status == 206, response.content.iter_any())
         except (aiohttp.ClientError, TimeoutError) as error:
             raise unreachable(self, _cause(error)) from None  # aiohttp's own errors show the headers.
 
@@ -65,20 +65,16 @@ class HttpSource:
         return await send(request)
 
 
-def check_status(source: Source, address: str, status: int, headers: Mapping[str, str]) -> None:
+def check_status(host: Host, address: str, status: int, headers: Mapping[str, str]) -> None:
     if status in (404, 410):
-        raise NotFound(f"{source} has no map/{address}")
-    answer = f"{source} answered {status} for map/{address}"
+        raise NotFound(f"{host} has no map/{address}")
+    answer = f"{host} answered {status} for map/{address}"
     if status in (401, 403):
         raise Refused(f"{answer}; check the credentials")
     if status in (408, 429) or status >= 500:
         raise Unavailable(answer, _seconds(headers.get("Retry-After", "0")), overloaded=status == 429)
-    if status != 200:
+    if status not in (200, 206):
         raise Refused(answer)
-
-
-def unreachable(source: Source, cause: str) -> Unavailable:
-    return Unavailable(f"cannot reach {source} ({cause}); check the address, and that the server is running")
 
 
 def _seconds(retry_after: str) -> float:

@@ -1,221 +1,296 @@
-"""The loader pool: carries out the scheduler's orders as asyncio tasks, and files what they bring."""
+"""The loader: keeps one visit supplied, and tells the game of all that comes of it."""
 
-import asyncio
 import math
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import filterfalse
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
 
-from fogwalk_format.errors import FogwalkError, Refused, Unavailable
-from fogwalk_format.layout import MANIFEST, MINI, TABLE
-from fogwalk_format.pyramid import Chunk
+from fogwalk_format.errors import Damaged, FogwalkError, Refused, Unavailable
+from fogwalk_format.geometry import Rect
 
+from .decoder import Decoder
 from .disk import DiskCache
-from .edition import Edition
-from .fetcher import Fetcher
-from .forecast import Outlook
-from .http import Source, unreachable
+from .downloads import Download, Downloads, Heard
+from .files import ChunkFile, Decoded, Guess, ItemFile, ManifestFile, RegionFile, StampedFile, TableFile
+from .hosts import FolderHost, Host, unreachable
+from .manifests import Manifests
+from .map_files import MapFiles
 from .memory import Memory
+from .messages import Evicted, Interest, Loaded, Message, Opened, Previewed, Published, Status
 from .planner import Planner
-from .scheduler import ChunkState, Scheduler, Wish
+from .pool import Alarm, Job, Pool, now
+from .scheduler import Scheduler, Wish
 from .settings import Streaming
 from .stats import Stats, Tally
-from .visit import Request, Trouble, Visit
+from .troubles import Troubles
+from .visit import Visit, Want
 
-PLAN_SECONDS = 0.1  # between plans while the player moves; a jump brings one at once
+PLAN_SECONDS = 0.1  # between plans while the camera moves; a jump brings one at once
+WANTS_A_SECOND = 10_000  # Long plans are made less often, so that planning never crowds out loading.
 LEAD = 2  # round trips from a request until its file is whole
-
-
-@dataclass
-class _Job:
-    request: Request
-    task: asyncio.Task[Any]
-    received: int = 0
-    stalled: bool = False
+DOUBT_SECONDS = 2  # between looks at the manifest, while a file keeps failing
 
 
 class Loader:
-    """Keeps one visit supplied. Call its methods on the thread of the event loop."""
+    """Call its methods on the thread of the event loop. It calls `send` there too."""
 
     def __init__(
-        self, source: Source, settings: Streaming, seed: int | None = None, *, decode_pictures: bool = True
+        self, host: Host, settings: Streaming, send: Callable[[Message], None], seed: int | None = None
     ) -> None:
-        disk = None if settings.cache_dir is None else DiskCache(Path(settings.cache_dir), settings.disk_budget)
-        self.fetcher = Fetcher(source, disk, settings.home or str(source), decode_pictures=decode_pictures)
-        self.planner = Planner(settings.radius)
-        self.scheduler = Scheduler(settings.max_requests, seed)
+        self._host, self._send = host, send
+        self._disk = None
+        if settings.cache_dir is not None and not isinstance(host, FolderHost):
+            self._disk = DiskCache(Path(settings.cache_dir), settings.disk_budget)
+        self._planner = Planner(settings.radius)
+        self._scheduler = Scheduler(settings.max_requests, seed)
+        self._pool = Pool(self._scheduler, self)
+        self._manifests = Manifests(host, self._disk, settings.home or str(host))
+        self._downloads = Downloads(self._disk)
+        self.decoder = Decoder(self._disk, self._decoded)
         self.memory = Memory(settings.ram_budget)
-        self.tally = Tally(0)
-        self._missing: dict[str, Request] = {}
-        self._jobs: dict[str, _Job] = {}
-        self._plan_at = self._planned = -math.inf
-        self._progressed = asyncio.Event()
-        self._timer: asyncio.TimerHandle | None = None
+        self.tally, self._troubles = Tally(0), Troubles()
+        self._visit_number = 0
+        self._visited: set[str] = set()
+        self._missing: frozenset[str] = frozenset()
+        self._replan = Alarm(self._plan)
+        self._rested_at = -math.inf
 
     @property
     def stats(self) -> Stats:
-        """Any thread may ask, as it may for `state` and `visit_for`."""
-        scheduler = self.scheduler
-        return replace(self.tally.stats, in_flight=scheduler.in_flight, bytes_per_second=scheduler.meter.rate)
+        return self.tally.stats(now(), self._scheduler.in_flight, self._scheduler.meter.rate)
 
-    def state(self, visit: Visit, chunk: Chunk) -> ChunkState:
-        if (edition := visit.edition) and edition.get(edition.chunk(chunk)) is not None:
-            return ChunkState.LOADED
-        return self.scheduler.state(Request(visit, chunk.path, 0).address)
-
-    def visit_for(self, map_id: str | None) -> Visit:
-        """What to `open` for a map: its preview, if it has one."""
-        preview = self.planner.preview
-        return preview if preview and preview.map_id == map_id else Visit(map_id)
-
-    def open(self, visit: Visit | None, outlook: Outlook | None = None) -> None:
-        """Change map, and cancel all that is queued, in flight or decoding for the old one."""
-        if left := self.planner.visit:
-            self.planner.known.add(left.map_id)
-        self.planner.open(visit)
-        self.planner.outlook, self.tally = outlook, Tally(_now())
+    def open(self, number: int, map_id: str | None, interest: Interest | None) -> None:
+        """Change map, and cancel all that is queued or in flight for the old one. Messages will bear the number."""
+        preview = self._planner.preview
+        visit = preview if preview and preview.map_id == map_id else Visit(map_id)
+        self._note_if_cached(visit)
+        self._visit_number, self.tally = number, Tally(now())
+        self._planner.open(visit, interest)
         self._start_afresh(keeping=visit)
-        if visit:
-            self._note_if_known(visit)
-        self.replan()
+        if visit.files:
+            self._send(Opened(number, visit.files.published))
+        self._plan()
 
-    def look(self, outlook: Outlook) -> None:
-        before, self.planner.outlook = self.planner.outlook, outlook
-        jumped = self.planner.motion.note(_now(), outlook) or before is None
-        if jumped or self._plan_at == math.inf:
-            self._plan_at = self._planned + PLAN_SECONDS
-            self._pump(replan=jumped)
+    def look(self, interest: Interest) -> None:
+        before, self._planner.interest = self._planner.interest, interest
+        jumped = self._planner.motion.note(now(), interest)
+        if jumped or before is None or (before.lit is None) != (interest.lit is None):
+            self._plan()
+        else:
+            self._replan.set_by(self._rested_at + PLAN_SECONDS)
 
-    def replan(self) -> None:
-        self._pump(replan=True)
-
-    def obstacle(self) -> FogwalkError | None:
-        """Why something on screen is not coming, if that has gone on for long."""
-        errors = (each.visit.failing.get(each.path) for each in self._missing.values() if each.on_screen)
-        return next(filter(None, errors), None)
-
-    async def progress(self) -> None:
-        """Wait for the next arrival, failure, map change or plan."""
-        await self._progressed.wait()
+    def hold(self, areas: tuple[Rect, ...]) -> None:
+        """Load these parts of the painting first, and keep them, wherever the camera is."""
+        self._planner.areas = areas
+        self._replan.set_by(now())
 
     async def close(self) -> None:
-        self.open(None)
-        await asyncio.gather(*(job.task for job in self._jobs.values()), return_exceptions=True)
+        self._planner.open(None, None)
+        self._plan()
+        await self._pool.close()
+        await self.decoder.close()
+        self._replan.set(math.inf)
 
-    def _pump(self, *, replan: bool = False) -> None:
-        loop, now = asyncio.get_running_loop(), _now()
-        if replan or now >= self._plan_at:
-            self._plan(now)
-        orders = self.scheduler.orders(now)
-        for key in orders.cancel + orders.stalled:
-            self._jobs[key].stalled = key in orders.stalled
-            self._jobs[key].task.cancel()
-        for key in orders.start:
-            task = loop.create_task(self.fetcher.fetch(self._missing[key], partial(self._heard, key)))
-            task.add_done_callback(partial(self._finished, key))
-            self._jobs[key] = _Job(self._missing[key], task)
-        if self._timer:
-            self._timer.cancel()
-        if math.isfinite(wake_at := min(orders.wake_at, self._plan_at)):
-            self._timer = loop.call_at(wake_at + 1e-6, self._pump)  # A timer may fire a tick early.
+    # Planning
 
-    def _plan(self, now: float) -> None:
-        planner, meter = self.planner, self.scheduler.meter
-        requests = planner.plan(now, lead=LEAD * meter.latency)
-        self.memory.keep(dict.fromkeys((each.path, each.file.stamp) for each in requests if each.file))
-        self._missing = {}
-        for each in filterfalse(self._has, requests):
-            self._missing.setdefault(each.address, each)
-        self.scheduler.wish(
-            Wish(key, 0 if self.fetcher.is_at_hand(each) else each.size, each.on_screen, each.path.startswith("item/"))
-            for key, each in self._missing.items()
-        )
-        self._planned = now
-        self._observe()
-        self._plan_at = now + PLAN_SECONDS if any(planner.motion.velocity(now)) else math.inf
+    def _plan(self) -> None:
+        wants = self._planner.plan(now(), lead=LEAD * self._scheduler.meter.latency)
+        self.memory.want([want.file for want in wants if isinstance(want.file, StampedFile)])
+        self._evict()
+        self.decoder.clear()
+        self._pool.wants = {}
+        self._scheduler.wish(self._wishes(wants))
+        self._missing = frozenset(self._pool.wants)
+        self._downloads.trim(self._missing.union(self._scheduler.transfers))
+        self._scheduler.retries.keep(self._missing)
+        self._count_view()
+        self._rested_at = now() + len(wants) / WANTS_A_SECOND
+        is_moving = any(self._planner.motion.velocity(now()))
+        self._replan.set(max(now() + PLAN_SECONDS, self._rested_at) if is_moving else math.inf)
+        self._pool.pump()
+        self._report()
 
-    def _observe(self) -> None:
-        visit = self.planner.visit
-        self.tally.observe(_now(), visit.edition if visit else None, self.planner.outlook)
-        self._progressed.set()
-        self._progressed.clear()
+    def _wishes(self, wants: list[Want]) -> Iterator[Wish]:
+        """Set the decoder to what has been downloaded, and yield what has not."""
+        stops: dict[str, int] = {}
+        for want in wants:
+            file, address = want.file, want.address
+            if self._is_met(want) or self._pool.wants.setdefault(address, want).file != file:
+                continue
+            reached, is_on_disk = 0, False
+            if isinstance(file, StampedFile):
+                download = self._downloads.of(address, file)
+                self._decode_if_grown(want, download)
+                reached, is_on_disk = len(download.content), download.is_on_disk
+            if (size := want.stop - stops.get(address, reached)) > 0:
+                stops[address] = want.stop
+                yield Wish(address, want.stop, 0 if is_on_disk else size, want.on_screen, isinstance(file, ItemFile))
 
-    def _has(self, request: Request) -> bool:
-        if request.file is None:
-            return request.path in request.visit.early
-        return self.memory.get((request.path, request.file.stamp)) is not None
+    def _is_met(self, want: Want) -> bool:
+        if isinstance(want.file, StampedFile):
+            return self.memory.stage(want.file) >= want.stage
+        return isinstance(want.file, Guess) and want.file.path in want.visit.guessed
 
-    def _heard(self, key: str, size: int) -> None:
-        self._jobs[key].received += size
-        self.scheduler.heard(key, size, _now())
-        self._pump()
+    def _count_view(self) -> None:
+        visit, interest = self._planner.visit, self._planner.interest
+        if not (visit and visit.files and interest):
+            return
+        files, shares, hazes = visit.files, {}, {}
+        for chunk in files.pyramid.shown(interest.view, interest.scale):
+            address, file = files.address(chunk.path), files.chunk(chunk)
+            shares[address] = files.pyramid.rect(chunk).clipped(interest.view).area / interest.view.area
+            hazes[address] = file.haze_at(files.stage(file)) if file else 1
+        self.tally.viewed(now(), shares, hazes)
 
-    def _finished(self, key: str, task: asyncio.Task[Any]) -> None:
-        job = self._jobs.pop(key)
-        request, abandoned = job.request, task.cancelled() or task.cancelling()
-        error = None if abandoned else task.exception()
-        if job.stalled:
-            error = unreachable(self.fetcher.source, "timed out")
-        if error:
-            self._failed(request, error if isinstance(error, FogwalkError) else FogwalkError(f"map/{key}: {error!r}"))
-        elif abandoned:
-            self.scheduler.cancelled(key)
+    # Fetching, for the pool
+
+    async def fetch(self, want: Want, stop: int, heard: Heard) -> str | Published | Download:
+        if isinstance(want.file, TableFile):
+            return await self._manifests.first_map(heard)
+        if isinstance(want.file, ManifestFile):
+            return await self._manifests.fetch(want.visit.map_id, heard)
+        download = self._downloads.of(want.address, None if isinstance(want.file, Guess) else want.file)
+
+        def grew(size: int) -> None:
+            heard(size)
+            self._decode_if_grown(want, download)
+
+        if self._disk and download.is_on_disk:
+            await download.recall(self._disk)
+        elif len(download.content) < stop:
+            await download.fetch(self._host, want.address, stop, grew)
+        return download
+
+    def stalled(self, job: Job) -> None:
+        self._failed(job.want, unreachable(self._host, "timed out"), job.transfer.started)
+
+    def finished(self, job: Job) -> None:
+        want, transfer = job.want, job.transfer
+        error = None if job.task.cancelled() else job.task.exception()
+        if transfer.received:
+            chunk = want.address if isinstance(want.file, ChunkFile) else None
+            self.tally.received(transfer.received, damaged=isinstance(error, Damaged), chunk=chunk)
+        if job.is_abandoned:
+            self._replan.set_by(self._rested_at)
+        elif isinstance(error, FogwalkError):
+            self._failed(want, error, transfer.started)
+        elif error:
+            self._failed(want, FogwalkError(f"map/{want.address}: {error!r}"), transfer.started)
         else:
-            self.scheduler.succeeded(key)
-            self._arrived(request, task.result())
-        is_picture = request.file is not None and "/" in request.path
-        if job.received:
-            is_chunk = request.path.endswith(".jpg") and request.path != MINI
-            self.tally.received(job.received, in_vain=bool(error or abandoned), chunk_path=request.path * is_chunk)
-        # A picture's arrival changes no other wish, and a plan for each of a burst would crowd out the frames.
-        self._plan_at = min(self._plan_at, _now() + PLAN_SECONDS)
-        self._pump(replan=bool(error or abandoned) or not is_picture)
-        self._observe()
+            self._fetched(want, job.task.result(), transfer.wish.stop)
+        self._report()
 
-    def _arrived(self, request: Request, content: Any) -> None:
-        visit = request.visit
-        visit.failing.pop(request.path, None)
-        if request.file:
-            self.memory.put((request.path, request.file.stamp), content)
-        elif request.path == TABLE:
-            visit.map_id = content
-            self._note_if_known(visit)
-        elif request.path == MANIFEST:
-            visit.checked_at, visit.in_doubt = _now(), False
-            if visit.edition is None:
-                visit.edition = Edition(content, self.memory)
-            elif visit.edition.manifest != content:  # It has been published anew.
-                visit.edition, visit.failing = Edition(content, self.memory), {}
-                self.planner.known.add(visit.map_id)
-                self._start_afresh(keeping=None)
+    def _fetched(self, want: Want, result: str | Published | Download, stop: int) -> None:
+        if not isinstance(result, Download):
+            if self._scheduler.retries.tries(want.address):
+                self._succeeded(want)
+            self._learnt(want.visit, result)
+        elif isinstance(want.file, Guess):
+            self._guessed(want)
         else:
-            visit.early[request.path] = content
+            self._scheduler.reached(want.address, len(result.content))
+            self._decode_if_grown(want, result)
+            if len(result.content) < stop:  # The cache had less than that.
+                self._plan()
 
-    def _failed(self, request: Request, error: FogwalkError) -> None:
-        visit, edition = request.visit, request.visit.edition
-        lasting = self.scheduler.failed(request.address, error, _now())
-        opening = edition is None and request.path in (TABLE, MANIFEST)
-        if opening and not isinstance(error, Refused) and (remembered := self.fetcher.recall(request)):
-            self._arrived(request, remembered)  # With the server down, what was seen before still plays.
-            visit.in_doubt = visit.edition is not None
-        elif opening or request.file:
-            visit.in_doubt |= not (opening or isinstance(error, Unavailable))
-            if lasting and request.path not in visit.failing:
-                visit.failing[request.path] = error
-                visit.news.append(Trouble(error, vital=edition is None or request.file in edition.vital))
+    def _guessed(self, want: Want) -> None:
+        want.visit.guessed.add(want.file.path)
+        self._plan()
 
-    def _note_if_known(self, visit: Visit) -> None:
-        if visit.map_id and self.fetcher.recall(Request(visit, MANIFEST, 0)):
-            self.planner.known.add(visit.map_id)
+    def _learnt(self, visit: Visit, found: str | Published, *, is_current: bool = True) -> None:
+        """Take in a table's first map, or a manifest."""
+        if isinstance(found, str):
+            visit.found(found)
+            self._note_if_cached(visit)
+        else:
+            visit.checked(now())
+            if visit.files is None or visit.files.manifest != found.manifest:
+                self._enter(visit, found)
+            if not is_current:
+                visit.doubt()
+        self._plan()
+
+    def _enter(self, visit: Visit, published: Published) -> None:
+        if visit.files:  # It has been published anew.
+            visit.may_be_cached = True
+            self._start_afresh(keeping=None)
+        visit.files = MapFiles(published, self.memory.files)
+        self._visited.add(visit.map_id)
+        if visit is self._planner.visit:
+            self._send(Opened(self._visit_number, published))
+        elif visit is self._planner.preview:
+            self._send(Previewed(self._visit_number, published))
+
+    def _failed(self, want: Want, error: FogwalkError, started: float) -> None:
+        visit, file, retries = want.visit, want.file, self._scheduler.retries
+        if isinstance(file, Guess):
+            self._guessed(want)
+            return
+        is_listed = isinstance(file, StampedFile)
+        is_first = not retries.tries(want.address)
+        if is_listed and not isinstance(error, Unavailable) and (is_first or now() > visit.checked_at + DOUBT_SECONDS):
+            visit.doubt()
+        is_lasting = retries.failed(want.address, error, started, now(), is_listed=is_listed)
+        if visit.files is None and not isinstance(error, Refused) and (remembered := self._recall(want)):
+            self._learnt(visit, remembered, is_current=False)  # With the host down, what was seen before still plays.
+        elif is_lasting and visit is self._planner.visit and (is_listed or visit.files is None):
+            if isinstance(error, Damaged):
+                error = Damaged(f"map/{want.address} at {self._host} is broken: {error}")
+            vital = visit.files is None or file in visit.files.grids
+            self._troubles.failed(want.address, error.with_traceback(None), vital=vital)
+        self._replan.set_by(self._rested_at)
+
+    def _recall(self, want: Want) -> str | Published | None:
+        if isinstance(want.file, TableFile):
+            return self._manifests.recall_first_map()
+        return self._manifests.recall(want.visit.map_id)
+
+    def _succeeded(self, want: Want) -> None:
+        self._scheduler.retries.succeeded(want.address)
+        self._troubles.succeeded(want.address, self._missing)
+
+    # Decoding
+
+    def _decode_if_grown(self, want: Want, download: Download) -> None:
+        if download.file and download.stage > self.memory.stage(download.file):
+            self.decoder.add(want._replace(file=download.file), download)
+
+    def _decoded(self, want: Want, result: Decoded | FogwalkError) -> None:
+        file = want.file
+        assert isinstance(file, StampedFile)
+        if isinstance(result, FogwalkError):
+            self._downloads.drop(want.address)
+            self._failed(want, result, now())
+            return
+        if result.stage == len(file.stages):
+            self._downloads.drop(want.address)
+        self.memory.put(file, result)
+        self._send(Loaded(file, result))
+        self._evict()
+        self._succeeded(want)
+        if isinstance(file, ChunkFile):
+            self.tally.sharpened(now(), want.address, file.haze_at(result.stage))
+        elif isinstance(file, RegionFile):
+            self._replan.set_by(self._rested_at)
+        self._pool.pump()
+        self._report()
+
+    def _evict(self) -> None:
+        for file in self.memory.evict():
+            self._send(Evicted(file))
+
+    def _report(self) -> None:
+        visit, scheduler = self._planner.visit, self._scheduler
+        if visit and visit.files and visit.files.overview is not None:
+            self.tally.pictured(now())
+        loading, failing = frozenset(scheduler.transfers), MappingProxyType(self._troubles.failing.copy())
+        retrying, troubles = scheduler.retries.keys, self._troubles.ongoing
+        self._send(Status(self._visit_number, self.stats, self._missing, loading, retrying, failing, troubles))
+
+    def _note_if_cached(self, visit: Visit) -> None:
+        visit.may_be_cached = visit.map_id in self._visited or self._manifests.has_seen(visit.map_id)
 
     def _start_afresh(self, keeping: Visit | None) -> None:
-        self.scheduler.retries.forget()
-        for job in self._jobs.values():
-            if job.request.visit is not keeping:
-                job.task.cancel()
-
-
-def _now() -> float:
-    return asyncio.get_running_loop().time()
+        self._scheduler.retries.forget()
+        self._troubles = Troubles()
+        self._pool.cancel(lambda want: want.visit is not keeping)

@@ -1,37 +1,42 @@
 """Decoded files in RAM."""
 
-from collections.abc import Iterable
+from collections import OrderedDict
+from collections.abc import Sequence
 from typing import Any
 
-from fogwalk_format.records import Stamp
-
-Name = tuple[str, Stamp]
-"""A file's path within its map, and its stamp. Equal names mean equal content, whatever the map."""
+from .files import Decoded, StampedFile
 
 
 class Memory:
-    """Only the loader writes to it; any thread may `get`."""
+    """What is wanted stays even past the budget, or it would be asked for again at once."""
 
     def __init__(self, budget: int) -> None:
         self.used = 0
+        self.files: OrderedDict[StampedFile[Any], Decoded] = OrderedDict()
+        """The least recently wanted come first."""
         self._budget = budget
-        self._content: dict[Name, Any] = {}
-        self._sizes: dict[Name, int] = {}  # Least recently wanted first.
+        self._wanted: set[StampedFile[Any]] = set()
 
-    def get(self, name: Name) -> Any:
-        return self._content.get(name)
+    def stage(self, file: StampedFile[Any]) -> int:
+        return decoded.stage if (decoded := self.files.get(file)) else 0
 
-    def put(self, name: Name, content: Any) -> None:
-        size = getattr(content, "nbytes", name[1].size)
-        self.used += size - self._sizes.get(name, 0)
-        self._content[name], self._sizes[name] = content, size
+    def put(self, file: StampedFile[Any], decoded: Decoded) -> None:
+        if file in self.files:
+            self.used -= self.files[file].content.nbytes
+        self.used += decoded.content.nbytes
+        self.files[file] = decoded
+        self.files.move_to_end(file, last=file in self._wanted)
 
-    def keep(self, wanted: Iterable[Name]) -> None:
-        """Evict down to the budget, sparing these: or they would be asked for again at once."""
-        spared = [name for name in wanted if name in self._sizes]
-        for name in reversed(spared):
-            self._sizes[name] = self._sizes.pop(name)
-        while self.used > self._budget and len(self._sizes) > len(spared):
-            oldest = next(iter(self._sizes))
-            self.used -= self._sizes.pop(oldest)
-            del self._content[oldest]
+    def want(self, files: Sequence[StampedFile[Any]]) -> None:
+        self._wanted = set(files)
+        for file in reversed(files):
+            if file in self.files:
+                self.files.move_to_end(file)
+
+    def evict(self) -> list[StampedFile[Any]]:
+        """Come down to the budget, and return what had to go."""
+        evicted = []
+        while self.used > self._budget and (oldest := next(iter(self.files))) not in self._wanted:
+            self.used -= self.files.pop(oldest).content.nbytes
+            evicted.append(oldest)
+        return evicted

@@ -24,6 +24,10 @@ class Meter:
         """Seconds from a request to its headers. The least is taken, since queues and handshakes only add."""
         return min(self._waits, default=0.2)
 
+    @property
+    def longest_wait(self) -> float:
+        return max(self._waits, default=0.2)
+
     def answered(self, wait: float) -> None:
         self._waits.append(wait)
 

@@ -1,18 +1,20 @@
-"""Turns where the player is into one ranked list of requests, for this map and the one beyond a portal."""
+"""Turns the game's interest into one ranked list of wants, for this map and the one beyond a portal."""
 
 import math
 
-from fogwalk_format.geometry import Point
-from fogwalk_format.layout import MANIFEST
+from fogwalk_format.geometry import Point, Rect
 from fogwalk_format.records import Portal
 
 from . import wants
-from .edition import Edition
-from .forecast import Forecast, Motion, Outlook
-from .visit import Request, Visit
+from .files import ManifestFile
+from .forecast import Forecast, Motion
+from .map_files import MapFiles
+from .messages import Interest
+from .visit import State, Visit, Want
+from .wants import Ranking, Tier
 
 PORTAL_REACH = 500  # px: about two seconds' walk
-RECHECK_SECONDS = 10  # between looks at the manifest, while the player moves
+RECHECK_SECONDS = 10  # between looks at the manifest, while the camera moves
 
 
 class Planner:
@@ -20,54 +22,54 @@ class Planner:
         self.visit: Visit | None = None
         self.preview: Visit | None = None
         """The far side of the nearest portal."""
-        self.outlook: Outlook | None = None
+        self.interest: Interest | None = None
+        self.areas: tuple[Rect, ...] = ()
+        """What is wanted whole, wherever the camera is."""
         self.motion = Motion()
-        self.known: set[str | None] = set()
-        """The maps whose files may already be in a cache."""
         self._radius = radius
         self._came_from: str | None = None
 
-    def open(self, visit: Visit | None) -> None:
+    def open(self, visit: Visit | None, interest: Interest | None) -> None:
         if self.visit:
             self._came_from = self.visit.map_id
-        self.visit, self.preview, self.outlook, self.motion = visit, None, None, Motion()
+        self.visit, self.interest = visit, interest
+        self.preview, self.areas, self.motion = None, (), Motion()
 
-    def plan(self, now: float, lead: float) -> list[Request]:
+    def plan(self, now: float, lead: float) -> list[Want]:
         """All that should be at hand, most urgent first. A new request takes `lead` seconds to pay off."""
         if (visit := self.visit) is None:
             return []
-        if (edition := visit.edition) is None:
-            return list(wants.opening_requests(visit, self.outlook, first_time=visit.map_id not in self.known))
-        requests, velocity = wants.foundations(visit, edition), self.motion.velocity(now)
-        if visit.in_doubt or (any(velocity) and now - visit.checked_at > RECHECK_SECONDS):
-            requests.append(Request(visit, MANIFEST, wants.SMALL_FILE // 4))
-        if self.outlook:
-            ranked = self._pictures(visit, edition, Forecast(self.outlook, edition.pyramid.bounds, velocity, lead))
-            shown = max(
-                (place + 1 for place, each in enumerate(ranked) if each.request.on_screen and not each.fogged),
-                default=0,
-            )
-            pictures = [each.request for each in ranked]
-            requests += pictures[:shown] + self._beyond_portal(edition, self.outlook, velocity) + pictures[shown:]
-        return requests
+        if (files := visit.files) is None:
+            return wants.opening(visit, self.interest)
+        plan, velocity = [], self.motion.velocity(now)
+        if visit.state is State.DOUBTED or (any(velocity) and now - visit.checked_at > RECHECK_SECONDS):
+            plan.append(Want(visit, ManifestFile()))
+        for rect in self.areas:
+            plan += wants.area(visit, files, rect)
+        if self.interest is None:
+            return plan + [wants.whole(visit, grid) for grid in files.grids]
+        if self.interest.at_spawn:
+            self.interest = self.interest.arriving(files.manifest.spawn, files.pyramid.bounds)
 
-    def _pictures(self, visit: Visit, edition: Edition, forecast: Forecast) -> list[wants.Ranked]:
-        return wants.pictures(visit, edition, forecast, self._radius, first_time=visit.map_id not in self.known)
+        forecast = Forecast(self.interest, files.pyramid.bounds, velocity, lead)
+        ranked = Ranking(visit, files, forecast, self._radius).ranked()
+        showing = [place for place, each in enumerate(ranked) if each.want.on_screen and each.tier < Tier.FOGGED]
+        here, cut = [each.want for each in ranked], showing[-1] + 1
+        return plan + here[:cut] + self._beyond_portal(files, self.interest, velocity) + here[cut:]
 
-    def _beyond_portal(self, here: Edition, outlook: Outlook, velocity: Point) -> list[Request]:
-        near = [portal for portal in here.manifest.portals if self._is_inviting(portal, outlook.focus, velocity)]
+    def _beyond_portal(self, here: MapFiles, interest: Interest, velocity: Point) -> list[Want]:
+        near = [portal for portal in here.manifest.portals if self._is_inviting(portal, interest.focus, velocity)]
         if not near:
             return []
-        portal = min(near, key=lambda each: each.rect.distance(outlook.focus))
+        portal = min(near, key=lambda each: each.rect.distance(interest.focus))
         if self.preview is None or self.preview.map_id != portal.to:
             self.preview = Visit(portal.to)
-        if (there := self.preview.edition) is None:
-            return list(wants.opening_requests(self.preview, None, first_time=False))
-        arrival, bounds = portal.arrive or there.manifest.spawn, there.pyramid.bounds
-        first_view = Outlook(arrival, outlook.view.centred_on(arrival).slid_into(bounds), outlook.scale)
-        ranked = self._pictures(self.preview, there, Forecast(first_view, bounds))
-        requests = wants.foundations(self.preview, there) + [each.request for each in ranked]
-        return [request._replace(on_screen=False) for request in requests if request.on_screen]
+            self.preview.may_be_cached = True  # There is time to wait for the stamps.
+        if (there := self.preview.files) is None:
+            return [Want(self.preview, ManifestFile())]
+        first_view = interest.arriving(portal.arrive or there.manifest.spawn, there.pyramid.bounds)
+        ranked = Ranking(self.preview, there, Forecast(first_view, there.pyramid.bounds), self._radius).ranked()
+        return [each.want._replace(on_screen=False) for each in ranked if each.want.on_screen]
 
     def _is_inviting(self, portal: Portal, focus: Point, velocity: Point) -> bool:
         """One arrives beside the way back, so that counts only once the player heads for it."""

@@ -1,8 +1,11 @@
 """Streaming with no GL, for asyncio programs such as bots and other engines."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
-from typing import Self, TypeVar
+from copy import copy
+from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -11,52 +14,52 @@ from fogwalk_format.geometry import Point, Rect, as_point
 from fogwalk_format.grids import Grid
 from fogwalk_format.layout import check_map_id
 from fogwalk_format.pictures import Pixels
+from fogwalk_format.pyramid import Chunk
 from fogwalk_format.records import Manifest
 
-from .edition import Edition
-from .forecast import Outlook
-from .http import HttpSource
+from .background import loading
+from .feed import Feed
+from .hosts import Source, name_of
 from .loader import Loader
+from .map_files import MapFiles
+from .messages import Interest, Message
 from .settings import Streaming
 from .stats import Stats
-from .visit import Visit
 
 MAX_READ = 2**26  # px
-
-T = TypeVar("T")
 
 
 class Streamer:
     """An async context manager that loads one map at a time. Areas are (x, y, width, height) in map pixels.
 
-    Whatever it awaits raises a FogwalkError if a file keeps failing. Asking again is safe.
+    `url` is a server's URL or a res folder. Whatever it awaits raises a FogwalkError if a file keeps failing.
+    Asking again is safe.
     """
 
-    def __init__(self, url: str, streaming: Streaming | None = None) -> None:
-        settings = streaming or Streaming()
-        self._source = HttpSource(url, settings.headers)
-        self.loader = Loader(self._source, settings)
-        self._visit: Visit | None = None
+    def __init__(self, url: Source, streaming: Streaming | None = None) -> None:
+        name_of(url)  # A bad one is refused where it is given.
+        self._source, self._settings = url, streaming or Streaming()
+        self._feed = Feed()
+        self._entered: Loader | None = None
+        self._reading: list[Rect] = []
+        self._changed = asyncio.Event()
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        await self._stack.enter_async_context(self._source)
-        self._stack.push_async_callback(self.loader.close)
+        self._entered = await self._stack.enter_async_context(loading(self._source, self._settings, self._receive))
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._entered = None
         await self._stack.aclose()
 
     @property
     def stats(self) -> Stats:
-        return self.loader.stats
+        return self._entered.stats if self._entered else self._feed.status.stats
 
     async def open(self, map_id: str | None = None) -> Manifest:
-        """Change to a map, by default the server's first, and cancel all that belongs to the old one."""
-        check_map_id(map_id)
-        self._visit = self.loader.visit_for(map_id)
-        self.loader.open(self._visit)
-        return await self._wait(lambda edition: edition.manifest if edition.is_playable else None)
+        """Change to a map, by default the source's first, and cancel all that belongs to the old one."""
+        return (await self._open(map_id)).manifest
 
     def look(
         self, view: tuple[float, float, float, float], focus: Point | None = None, path: Sequence[Point] = ()
@@ -65,43 +68,90 @@ class Streamer:
         rect = Rect(*view)
         if not (rect.width > 0 and rect.height > 0 and rect.area <= MAX_READ):
             raise InvalidValue(f"a view must have 1 to {MAX_READ} px, unlike {view}")
-        self.loader.look(
-            Outlook(as_point(rect.centre if focus is None else focus), rect, path=tuple(map(as_point, path)))
-        )
+        player = as_point(rect.centre if focus is None else focus)
+        self._loader.look(Interest(player, player, rect, path=tuple(map(as_point, path)), minimap=False))
 
     async def read(self, area: tuple[int, int, int, int]) -> Pixels:
-        """Look at an area, and return it as an RGB array once it is sharp. Beyond the map it is black."""
-        self.look(area)
-        self.loader.replan()
-        return await self._wait(lambda edition: _assemble(edition, Rect(*area)))
+        """Look at an area, and return it as an RGB array once it is sharp. Beyond the map it is black.
+
+        Any number of reads may be under way at once.
+        """
+        rect, reading = Rect(*area), self._reading
+        self._loader.hold((*reading, rect))
+        try:
+            reading.append(rect)
+            self.look(area)
+            while True:
+                files = await self._wait(lambda files: True)
+                if await self._wait_for_chunks(files, files.pyramid.under(rect, 0)):
+                    return _assemble(files, rect)
+        finally:
+            reading.remove(rect)
+            if self._entered:
+                self._entered.hold(tuple(self._reading))
 
     async def grids(self) -> tuple[Grid, Grid]:
         """The cells that block walking, and those that block sight."""
+        files = await self._wait(lambda files: files.is_playable)
+        return files.need(files.walk).copy(), files.need(files.sight).copy()
 
-        def both(edition: Edition) -> tuple[Grid, Grid] | None:
-            walk, sight = edition.get(edition.walk), edition.get(edition.sight)
-            return None if walk is None or sight is None else (walk.copy(), sight.copy())
+    @property
+    def _loader(self) -> Loader:
+        if self._entered is None:
+            raise InvalidValue("a Streamer works only within `async with`")
+        return self._entered
 
-        return await self._wait(both)
+    def _receive(self, message: Message) -> None:
+        self._feed.receive(message)
+        self._changed.set()
+        self._changed.clear()
 
-    async def _wait(self, result: Callable[[Edition], T | None]) -> T:
-        visit = self._visit
-        while visit and visit is self._visit:
-            if visit.edition and (found := result(visit.edition)) is not None:
-                return found
-            if error := self.loader.obstacle():
-                raise error
-            await self.loader.progress()
-        raise InvalidValue("another map has been opened meanwhile" if visit else "open a map first")
+    async def _open(self, map_id: str | None) -> MapFiles:
+        check_map_id(map_id)
+        self._reading = []
+        self._loader.open(self._feed.open(map_id), map_id, None)
+        return await self._wait(lambda files: files.is_playable)
+
+    async def _wait_for_chunks(self, files: MapFiles, chunks: list[Chunk]) -> bool:
+        """Return False if the map has been published anew meanwhile."""
+        for chunk in chunks:
+            needed = [files.address(chunk.path), files.address(files.listing(chunk).path)]
+            if await self._wait(partial(_has_or_is_newer, files, chunk), needed) is not files:
+                return False
+        return True
+
+    async def _wait(self, is_done: Callable[[MapFiles], bool], needed: Sequence[str] = ()) -> MapFiles:
+        """Raise the error of any vital file, or of any at the `needed` addresses, that keeps failing."""
+        feed, visit = self._feed, self._feed.status.visit
+        if not visit:
+            raise InvalidValue("open a map first")
+        while feed.status.visit == visit:
+            if feed.files and is_done(feed.files):
+                return feed.files
+            errors = [trouble.error for trouble in feed.status.troubles if trouble.vital]
+            errors += [feed.status.failing[address] for address in needed if address in feed.status.failing]
+            if errors:
+                raise copy(errors[0])
+            if self._entered is None:
+                raise InvalidValue("the Streamer has been closed meanwhile")
+            await self._changed.wait()
+        raise InvalidValue("another map has been opened meanwhile")
 
 
-def _assemble(edition: Edition, area: Rect) -> Pixels | None:
-    parts = {chunk: edition.get(edition.chunk(chunk)) for chunk in edition.pyramid.under(area, 0)}
-    if any(pixels is None for pixels in parts.values()):
-        return None
+async def load_grids(source: Source, map_id: str | None, streaming: Streaming | None) -> MapFiles:
+    """A map's manifest and grids, and no picture."""
+    async with Streamer(source, streaming) as streamer:
+        return await streamer._open(map_id)
+
+
+def _has_or_is_newer(files: MapFiles, chunk: Chunk, latest: MapFiles) -> bool:
+    return latest is not files or files.has(files.chunk(chunk))
+
+
+def _assemble(files: MapFiles, area: Rect) -> Pixels:
     whole = np.zeros((int(area.height), int(area.width), 3), np.uint8)
-    for chunk, pixels in parts.items():
-        assert pixels is not None
-        rect = edition.pyramid.rect(chunk)
-        whole[rect.clipped(area).pixels_in(area)] = pixels[*rect.clipped(area).pixels_in(rect), :3]
+    for chunk in files.pyramid.under(area, 0):
+        rect = files.pyramid.rect(chunk)
+        part = rect.clipped(area)
+        whole[part.pixels_in(area)] = files.need(files.chunk(chunk))[*part.pixels_in(rect), :3]
     return whole

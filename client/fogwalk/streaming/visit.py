@@ -1,51 +1,66 @@
-"""One stay on one map, and the requests that serve it."""
+"""One stay on one map.
+
+FINDING --table--> OPENING --manifest--> CURRENT <--manifest-- DOUBTED
+                      |                     |                   ^   ^
+                      |                     '--a file is wrong--'   |
+                      '---no answer, but a manifest is cached-------'
+"""
 
 import math
-from collections import deque
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from enum import Enum, auto
+from typing import NamedTuple
 
-from fogwalk_format.errors import FogwalkError
-from fogwalk_format.layout import TABLE
-
-from .edition import Edition, File
+from .files import File, StampedFile, TableFile
+from .map_files import MapFiles
 
 
-class Trouble(NamedTuple):
-    error: FogwalkError
-    vital: bool
-    """The map cannot be played until this is over."""
-
-
-@dataclass(eq=False)
-class Visit:
-    """The loader fills it in, and any thread may read it."""
-
-    map_id: str | None
-    """None stands for the first map of the server's table, until that is known."""
-    edition: Edition | None = None
-    """Replaced when the map is published anew."""
-    news: deque[Trouble] = field(default_factory=deque)
-    failing: dict[str, FogwalkError] = field(default_factory=dict)
-    """By path."""
-    early: dict[str, bytes] = field(default_factory=dict)
-    """By path: what came before its stamp did, and has yet to be checked."""
-    checked_at: float = -math.inf
-    """When the server last gave the manifest."""
-    in_doubt: bool = False
+class State(Enum):
+    FINDING = auto()
+    """The map is the first of the host's table, which has yet to come."""
+    OPENING = auto()
+    CURRENT = auto()
+    DOUBTED = auto()
     """The manifest may be out of date."""
 
 
-class Request(NamedTuple):
+class Visit:
+    def __init__(self, map_id: str | None) -> None:
+        self.state = State.OPENING if map_id else State.FINDING
+        self.map_id = map_id or ""
+        self.files: MapFiles | None = None
+        """Replaced when the map is published anew."""
+        self.checked_at = -math.inf
+        """When the host last gave the manifest."""
+        self.may_be_cached = False
+        """If so, nothing is asked for by guess."""
+        self.guessed: set[str] = set()
+        """Each path is guessed at only once."""
+
+    def found(self, map_id: str) -> None:
+        self.state, self.map_id = State.OPENING, map_id
+
+    def checked(self, now: float) -> None:
+        self.state, self.checked_at = State.CURRENT, now
+
+    def doubt(self) -> None:
+        if self.files:
+            self.state = State.DOUBTED
+
+
+class Want(NamedTuple):
+    """A file that should be at hand, as far as one of its stages."""
+
     visit: Visit
-    path: str
-    size: int
-    """In bytes; a guess if there is no `file`."""
-    file: File[Any] | None = None
-    """None for the table, the manifest, and whatever is asked for before its stamp is known."""
+    file: File
+    stage: int = 1
     on_screen: bool = False
 
     @property
     def address(self) -> str:
-        """The path under the server's `map/`."""
-        return self.path if self.path == TABLE else f"{self.visit.map_id}/{self.path}"
+        """The path under the host's `map/`."""
+        return self.file.path if isinstance(self.file, TableFile) else f"{self.visit.map_id}/{self.file.path}"
+
+    @property
+    def stop(self) -> int:
+        """How many of the file's bytes that takes."""
+        return self.file.size_at(self.stage) if isinstance(self.file, StampedFile) else self.file.size

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,9 +15,11 @@ from fogwalk_server.netsim.network import Exchange, Network
 from fogwalk_server.netsim.virtual import run_virtually
 
 from ..route import Route
-from ..streaming.forecast import Outlook
-from ..streaming.http import check_status, unreachable
+from ..streaming.feed import Feed
+from ..streaming.hosts import Body, Host, unreachable
+from ..streaming.http import check_status
 from ..streaming.loader import Loader
+from ..streaming.messages import Interest
 from ..streaming.settings import Streaming
 from ..streaming.stats import Stats
 
@@ -54,38 +57,38 @@ def simulate_walk(
         raise NotFound(f"{res} has no map folder; make_map and fogwalk.build make one")
     log: list[Exchange] = []
 
-    async def run() -> Walk:
-        source = VirtualSource(Path(res), Network(link, faults, seed, log))
-        loader = Loader(source, replace(streaming or Streaming(), cache_dir=None), seed, decode_pictures=False)
-        try:
-            return replace(await follow(loader, map_id, Route(points), view), log=log)
-        finally:
-            await loader.close()
-
-    return run_virtually(run())
+    host = VirtualHost(Path(res), Network(link, faults, seed, log))
+    settings = replace(streaming or Streaming(), cache_dir=None)
+    return replace(run_virtually(follow(host, map_id, Route(points), view, settings, seed)), log=log)
 
 
-async def follow(loader: Loader, map_id: str, route: Route, size: Size) -> Walk:
+async def follow(host: Host, map_id: str, route: Route, size: Size, settings: Streaming, seed: int = 0) -> Walk:
     """Lead a loader along a route, in real or in virtual time."""
-    clock, screen = asyncio.get_running_loop().time, Rect(0, 0, *size)
-    visit = loader.visit_for(map_id)
-    loader.open(visit, Outlook(route.at(0), screen.centred_on(route.at(0))))
-    while (edition := visit.edition) is None:
-        if visit.news:
-            raise visit.news[0].error
-        await asyncio.sleep(FRAME_SECONDS / 2)
-    started, outlook = clock(), None
-    while (seconds := clock() - started) < route.seconds + FRAME_SECONDS:
-        focus = route.at(seconds)
-        if outlook is None or focus != outlook.focus:
-            outlook = Outlook(focus, screen.centred_on(focus).slid_into(edition.pyramid.bounds))
-            loader.look(outlook)
-        await asyncio.sleep(FRAME_SECONDS)
-    loader.tally.observe(clock(), visit.edition, outlook)
-    return Walk(loader.stats, not loader.tally.blurred, [])
+    clock, feed = asyncio.get_running_loop().time, Feed()
+    loader = Loader(host, settings, feed.receive, seed)
+    loader.decoder.skips_pictures = True
+    start = route.at(0)
+    interest = Interest(start, start, Rect(0, 0, *size).centred_on(start))
+    try:
+        loader.open(feed.open(map_id), map_id, interest)
+        while feed.files is None:
+            if troubles := feed.take_troubles():
+                raise troubles[0].error
+            await asyncio.sleep(FRAME_SECONDS / 2)
+        started, before = clock(), None
+        while (seconds := clock() - started) < route.seconds + FRAME_SECONDS:
+            if (focus := route.at(seconds)) != before:
+                loader.look(interest.arriving(focus, feed.files.pyramid.bounds))
+            before = focus
+            await asyncio.sleep(FRAME_SECONDS)
+        last = interest.arriving(route.at(route.seconds), feed.files.pyramid.bounds)
+        chunks = feed.files.pyramid.shown(last.view, last.scale)
+        return Walk(loader.stats, all(map(feed.files.has, map(feed.files.chunk, chunks))), [])
+    finally:
+        await loader.close()
 
 
-class VirtualSource:
+class VirtualHost:
     """A res folder behind a network, with connections kept alive as an HTTP client keeps them."""
 
     def __init__(self, res: Path, network: Network) -> None:
@@ -95,21 +98,24 @@ class VirtualSource:
     def __str__(self) -> str:
         return str(self._res)
 
-    async def stream(self, address: str, version: str | None) -> AsyncGenerator[bytes]:
+    @asynccontextmanager
+    async def get(self, address: str, version: str | None, span: range | None) -> AsyncIterator[Body]:
         async def answer() -> Reply:
             file = self._res / "map" / address
-            return Reply.of(200, file.read_bytes()) if file.is_file() else Reply.of(404, b"")
+            if not file.is_file():
+                return Reply.of(404, b"")
+            content = file.read_bytes()
+            return Reply.of(206, content[span.start : span.stop]) if span else Reply.of(200, content)
 
         new_connection = not self._idle_connections
         self._idle_connections -= not new_connection
         try:
             with self._network.exchange(f"/map/{address}") as exchange:
                 reply = await self._network.reply(exchange, answer, new_connection=new_connection)
-                if reply.status == 200:
-                    yield b""
-                async for piece in reply.body:
-                    if reply.status == 200:
-                        yield piece
+                if reply.status in (200, 206):
+                    yield Body(reply.status == 206, reply.body)
+                async for _ in reply.body:
+                    pass
         except Hangup:
             raise unreachable(self, "the connection broke") from None
         self._idle_connections += 1

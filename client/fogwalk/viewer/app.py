@@ -6,13 +6,11 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from typing import Protocol
 
 import pyglet
 from PIL import Image
 from pyglet.window import BaseWindow, key, mouse
-
-from fogwalk_server.child import ChildServer
-from fogwalk_server.netsim.spec import PRESETS
 
 from .. import FogStyle, FogwalkError, MapView, OccluderMode, Unavailable, World
 from .game import Game
@@ -26,7 +24,17 @@ FRAME_SECONDS = 1 / 60
 ZOOM_STEP = 2**0.25
 
 
-def run(window: BaseWindow, url: str, server: ChildServer | None, options: Options) -> None:
+class LinkControl(Protocol):
+    """A server whose simulated link the keys can change."""
+
+    presets: Sequence[str]
+    link: str
+    plugged: bool
+
+    def change(self, link: str, *, plugged: bool) -> None: ...
+
+
+def run(window: BaseWindow, url: str, server: LinkControl | None, options: Options) -> None:
     """Play until the window is closed, or the route or tour ends. The server, if any, is the one at `url`."""
     start = options.route.at(0) if options.route else None
     view = MapView(
@@ -57,7 +65,7 @@ def run(window: BaseWindow, url: str, server: ChildServer | None, options: Optio
 class Viewer:
     """Its `on_` methods handle the events of the window and of the view."""
 
-    def __init__(self, window: BaseWindow, game: Game, server: ChildServer | None, options: Options) -> None:
+    def __init__(self, window: BaseWindow, game: Game, server: LinkControl | None, options: Options) -> None:
         self._game, self._view, self._server, self._trace = game, game.view, server, options.trace
         self._window, self._easel, self._is_painting = window, Easel(game.view), False
         self._warned: set[str] = set()
@@ -159,7 +167,7 @@ class Viewer:
         if (server := self._server) is None:
             return "To simulate a link to this server, start with --net"
         if next_preset:
-            server.change(_next(list(PRESETS), server.link), plugged=True)
+            server.change(_next(server.presets, server.link), plugged=True)
         else:
             server.change(server.link, plugged=not server.plugged)
         return f"Network: {server.link}" if server.plugged else "The plug is pulled; P puts it back"

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fogwalk_format.errors import expect
 from fogwalk_format.geometry import Point, Rect, Tiling
-from fogwalk_format.grids import Grid, Levels, cells_along
+from fogwalk_format.grids import Grid, Levels, cells_along, cells_at
 from fogwalk_format.records import Door, Manifest, Portal
 
 from ..fog import Vision
@@ -39,8 +39,7 @@ class World:
 
     def cells_at(self, points: ArrayLike) -> NDArray[np.intp]:
         """The (row, col) under each of some points, shaped (n, 2), as a `Vision` takes them."""
-        cells: NDArray[np.intp] = (np.reshape(points, (-1, 2))[:, ::-1] // self.manifest.cell).astype(np.intp)
-        return cells
+        return cells_at(points, self.manifest.cell)
 
     def is_closed(self, door: Door) -> bool:
         expect("a door, from manifest.doors,", door, Door)
