@@ -12,7 +12,7 @@ from fogwalk_format.errors import BuildError
 from fogwalk_format.records import MAX_ITEM_SIDE, Placement
 
 from .art import Art, read_rgba
-from .masks import read_levels, read_mask
+from .masks import read_mask
 from .precut import Precut
 from .settings import Mask, amended, read_settings, read_sidecar
 from .source import Cutout, Grids, Source
@@ -45,10 +45,12 @@ def read_folder(folder: Path) -> Source:
         raise BuildError(f"{folder} has no painting; add map.png (or .jpg, .webp, .tif), or name one file in it")
 
     masks = {name: file for name in get_args(Mask) if (file := entries.find(name))}
-    grids: Grids = {
-        name: partial(read_levels if name == "height" else read_mask, file, invert=name in settings.invert)
-        for name, file in masks.items()
-    }
+    for name in get_args(Mask):
+        if name not in masks and getattr(settings.palette, name) is not None:
+            if "wall" not in masks:
+                raise BuildError(f"map.toml has palette.{name}, but {folder} has no picture named {name} or wall")
+            masks[name] = masks["wall"]  # One search map often tells all.
+    grids: Grids = {name: partial(read_mask, file, name, settings) for name, file in masks.items()}
     item_folder = entries.find("item", ("",))
     pictures, placements = _Entries(item_folder), defaultdict[Path, list[Placement]](list)
     for placement in settings.occluder:

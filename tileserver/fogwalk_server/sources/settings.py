@@ -11,8 +11,10 @@ from msgspec import Meta
 from PIL import ImageColor
 
 from fogwalk_format.errors import BuildError
+from fogwalk_format.grids import MAX_LEVEL
 from fogwalk_format.records import (
     DEFAULT_CHUNK,
+    MAX_SIDE,
     CellSide,
     ChunkSide,
     Door,
@@ -61,6 +63,19 @@ class TiledNames(Record, frozen=True, forbid_unknown_fields=True):
     destination: tuple[str, str, str] = ("dest_map", "dest_x", "dest_y")
 
 
+PaletteIndices = tuple[Annotated[int, Meta(ge=0, le=255)], ...]
+PixelSide = Annotated[float, Meta(gt=0, le=MAX_SIDE)]
+
+
+class Palette(Record, frozen=True, forbid_unknown_fields=True):
+    """The palette indices that each mask marks. For the height, those of each level from 0 up."""
+
+    wall: PaletteIndices | None = None
+    sight: PaletteIndices | None = None
+    brush: PaletteIndices | None = None
+    height: Annotated[tuple[PaletteIndices, ...], Meta(max_length=MAX_LEVEL + 1)] | None = None
+
+
 class Settings(Record, frozen=True, forbid_unknown_fields=True):
     name: Text | None = None
     spawn: Position | None = None
@@ -69,6 +84,8 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     quality: Annotated[int, Meta(ge=1, le=100)] = 80
     background: str | None = None
     invert: tuple[Mask, ...] = ()
+    mask_pixel: tuple[PixelSide, PixelSide] | None = None
+    palette: Palette = Palette()
     occluder: Many[OccluderTable] = ()
     portal: Several[PortalTable] = ()
     door: Several[DoorTable] = ()
@@ -85,6 +102,7 @@ _TABLES: dict[str, type[Record]] = {
     "portal": Portal,
     "door": Door,
     "marker": Marker,
+    "palette": Palette,
     "tiled": TiledNames,
 }
 
@@ -109,8 +127,8 @@ def read_sidecar(file: Path) -> Settings:
     """A lone file takes its settings from a TOML file of the same name beside it."""
     sidecar = next(filter(Path.is_file, (file.with_suffix(".toml"), Path(f"{file}.toml"))), None)
     settings = read_settings(sidecar)
-    if settings.occluder or settings.invert:
-        raise BuildError(f"{sidecar}: occluder and invert belong to source folders")
+    if settings.occluder or settings.invert or settings.mask_pixel or settings.palette != Palette():
+        raise BuildError(f"{sidecar}: occluder, invert, mask_pixel and palette belong to source folders")
     return settings
 
 
