@@ -14,7 +14,9 @@ import pytest
 from PIL import Image
 
 from fogwalk.testing import wait_until
+from fogwalk_format.occluders import Occluders
 from fogwalk_format.records import Manifest, parse
+from fogwalk_format.regions import Regions
 
 ROOT = Path(__file__).parents[1]
 FOGWALK = [sys.executable, "-m", "fogwalk"]
@@ -122,6 +124,17 @@ def difference(a, b):
 
 def manifest_of(folder):
     return parse((folder / "map.json").read_bytes(), Manifest)
+
+
+def regions_of(folder):
+    """Each of a published map's regions, verified and decoded, by its file."""
+    files = Regions(manifest_of(folder)).all()
+    assert all(file.stamp.matches((folder / file.path).read_bytes()) for file in files)
+    return {file: file.decode((folder / file.path).read_bytes()) for file in files}
+
+
+def occluders_of(folder):
+    return Occluders({each for region in regions_of(folder).values() for each in region.occluders.all}).all
 
 
 def stitched(folder, level=""):

@@ -1,6 +1,7 @@
 """What lets the format grow."""
 
 import json
+import zlib
 
 import msgspec
 import pytest
@@ -8,10 +9,15 @@ import pytest
 from fogwalk import BuildError
 from fogwalk.testing import make_map
 from fogwalk_format.errors import Damaged
+from fogwalk_format.geometry import Rect
+from fogwalk_format.patches import start_patch
+from fogwalk_format.pictures import decode_grid, decode_levels, decode_pixels
+from fogwalk_format.pyramid import Chunk, Pyramid
 from fogwalk_format.records import Manifest, Record, Table, parse
-from tests.support import ROOT
+from fogwalk_format.regions import Regions
+from tests.support import ROOT, manifest_of, occluders_of, regions_of
 
-SAMPLE = ROOT / "tests/samples/format-1/map"
+SAMPLES = ROOT / "tests/samples"
 
 
 def with_more_keys(value):
@@ -25,8 +31,9 @@ def changed(file, **changes):
 
 
 @pytest.mark.parametrize(("path", "kind"), [("sample/map.json", Manifest), ("index.json", Table)])
-def test_unknown_keys_are_ignored_at_every_depth(path, kind):
-    content = (SAMPLE / path).read_bytes()
+@pytest.mark.parametrize("version", [1, 2])
+def test_unknown_keys_are_ignored_at_every_depth(path, kind, version):
+    content = (SAMPLES / f"format-{version}/map" / path).read_bytes()
     assert parse(json.dumps(with_more_keys(json.loads(content))).encode(), kind) == parse(content, kind)
 
 
@@ -42,6 +49,46 @@ def test_a_later_map_says_to_upgrade_and_stays_in_the_table(tmp_path, changes, m
         parse(manifest.read_bytes(), Manifest)
     make_map(tmp_path, "other", (9, 9))
     assert [each.id for each in parse((tmp_path / "map/index.json").read_bytes(), Table).maps] == ["later", "other"]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_frozen_map_opens_whole(version):
+    folder = SAMPLES / f"format-{version}/map/sample"
+    manifest, regions = manifest_of(folder), regions_of(folder)
+    pyramid = Pyramid(manifest.size, manifest.chunk)
+    assert (manifest.name, len(manifest.painting), manifest.overviews_show_occluders) == ("Sample", 16, version == 2)
+    for chunk in pyramid:
+        content, region = (folder / chunk.path).read_bytes(), regions[Regions(manifest).listing(chunk)]
+        assert region.stages(chunk)[-1].matches(content)
+        assert region.stages(chunk._replace(row=1)) == ()
+        for stage in region.stages(chunk):
+            assert stage.matches(content[: stage.size])
+            assert not decode_pixels(content[: stage.size], pyramid.pixels(chunk)).flags.writeable
+    [post], [file] = occluders_of(folder), Regions(manifest).under(Rect(0, 0, 50, 50))
+    assert regions[file].occluders.within(Rect(0, 0, 50, 50)) == [post]
+    assert (post.rect[:2], post.foot) == ((20, 10), post.rect.bottom)
+    assert post.item.stamp.matches(content := (folder / post.item.path).read_bytes())
+    assert decode_pixels(content, post.item.size).any()
+    if version == 1:
+        assert (start_patch(manifest), regions[file].patch, post.item.swatch, manifest.thumbnail) == (
+            None,
+            None,
+            None,
+            b"",
+        )
+    else:
+        patch, shape = regions[file].patch, manifest.cells.shape
+        assert (patch.sight == decode_grid((folder / "sight.png").read_bytes(), shape)).all()
+        assert (patch.height == decode_levels((folder / "height.png").read_bytes(), shape)).all()
+        assert (start_patch(manifest).brush == patch.brush[start_patch(manifest).block]).all()
+
+
+def test_a_region_may_grow_at_the_end_of_any_record():
+    [(file, region)] = regions_of(folder := SAMPLES / "format-2/map/sample").items()
+    steps, hashes, items, occluders, cells = msgspec.msgpack.decode(zlib.decompress((folder / file.path).read_bytes()))
+    later = [steps, hashes, [[*items[0], "new"]], [[*occluders[0][:4], 0, [1, 2]]], [*cells, 3], "more"]
+    grown = file.decode(zlib.compress(msgspec.msgpack.encode(later)))
+    assert (grown.occluders.all, grown.stages(Chunk(0, 0))) == (region.occluders.all, region.stages(Chunk(0, 0)))
 
 
 def test_an_older_version_is_converted_where_it_is_read():

@@ -3,26 +3,36 @@
 import os
 import random
 import re
+import struct
+import zlib
 from contextlib import suppress
+from functools import partial
+from io import BytesIO
 
+import msgspec
 import pytest
+from PIL import Image
 
 from fogwalk import FogwalkError
 from fogwalk.route import Route
 from fogwalk.saves import read_export
 from fogwalk.saves.records import read_fog_1, read_save, read_terrain_1, read_wipe
-from fogwalk.streaming.manifests import read_manifest
-from fogwalk.streaming.map_files import MapFiles
-from fogwalk_format.records import Table, parse
+from fogwalk_format.errors import Damaged
+from fogwalk_format.patches import start_patch
+from fogwalk_format.pictures import decode_grid, decode_levels, decode_pixels
+from fogwalk_format.pyramid import Chunk, Pyramid
+from fogwalk_format.records import Manifest, Table, parse
+from fogwalk_format.regions import Regions
 from fogwalk_server.netsim.spec import parse_fault, parse_link
 from fogwalk_server.sources.settings import read_settings
-from tests.support import ROOT
+from tests.support import ROOT, manifest_of
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1000))
 SAMPLES = ROOT / "tests/samples/format-1"
+OLD_MAP, MAP = SAMPLES / "map/sample", ROOT / "tests/samples/format-2/map/sample"
+MANIFEST = manifest_of(MAP)
+REGION = Regions(MANIFEST).listing(Chunk(0, 0))
 SAVES = ROOT / "tests/samples/format-2/saves"
-MAP = SAMPLES / "map/sample"
-FILES = MapFiles(read_manifest("sample", (MAP / "map.json").read_bytes()), {})
 ODDITIES = [
     b"",
     b"0",
@@ -63,13 +73,42 @@ def text_of(file):
     return os.fsdecode(file.read_bytes())
 
 
+def use_manifest(file):
+    manifest = parse(file.read_bytes(), Manifest)
+    assert len(Pyramid(manifest.size, manifest.chunk)) and Regions(manifest).all()
+    start_patch(manifest)
+
+
+def use_region(decode, file):
+    region = decode(file.read_bytes())
+    region.stages(Chunk(0, 1))
+    region.occluders.within(MANIFEST.cells.bounds)
+
+
+def decoding(decode, *arguments, **options):
+    return lambda file: decode(file.read_bytes(), *arguments, **options)
+
+
+FIRST_STAGE = REGION.decode((MAP / REGION.path).read_bytes()).stages(Chunk(0, 0))[0]
 PARSERS = {
-    "manifest": (MAP / "map.json", lambda file: MapFiles(read_manifest("sample", file.read_bytes()), {}).all_regions),
+    "manifest 1": (OLD_MAP / "map.json", use_manifest),
+    "manifest": (MAP / "map.json", use_manifest),
     "table": (SAMPLES / "map/index.json", lambda file: parse(file.read_bytes(), Table)),
     **{
-        each.path: (MAP / each.path, lambda file, each=each: each.decode(file.read_bytes()))
-        for each in (FILES.minimap, *FILES.grids, *FILES.all_regions)
+        each.path: (OLD_MAP / each.path, partial(use_region, each.decode))
+        for each in Regions(manifest_of(OLD_MAP)).all()
     },
+    "region": (MAP / REGION.path, partial(use_region, REGION.decode)),
+    "inside a region": (
+        zlib.decompress((MAP / REGION.path).read_bytes()),
+        partial(use_region, lambda content: REGION.decode(zlib.compress(content))),
+    ),
+    "stage": ((MAP / "0/0.jpg").read_bytes()[: FIRST_STAGE.size], decoding(decode_pixels, (500, 80))),
+    "mini": (OLD_MAP / "mini.jpg", decoding(decode_pixels, (1024, 1024), exact=False)),
+    "thumbnail": (MANIFEST.thumbnail, decoding(decode_pixels, (1024, 1024), exact=False)),
+    "item": (MAP / "item/post.webp", decoding(decode_pixels, (30, 50))),
+    "grid": (MAP / "walk.png", decoding(decode_grid, MANIFEST.cells.shape)),
+    "levels": (MAP / "height.png", decoding(decode_levels, MANIFEST.cells.shape)),
     "exploration": (next(SAMPLES.rglob("*.fog")), lambda file: read_fog_1(file.read_bytes())),
     "terrain": (next(SAMPLES.rglob("*.terrain")), lambda file: read_terrain_1(file.read_bytes())),
     "save": (next(SAVES.rglob("*.save")), lambda file: read_save(file.read_bytes())),
@@ -95,3 +134,37 @@ def test_bad_bytes_give_our_own_errors(name, tmp_path):
             use(file)
             accepted += 1
     assert accepted < ROUNDS
+
+
+def region_with(**changes):
+    packed = msgspec.msgpack.decode(zlib.decompress((MAP / REGION.path).read_bytes()))
+    fields = dict(zip(["steps", "hashes", "items", "occluders", "cells"], packed, strict=True))
+    return zlib.compress(msgspec.msgpack.encode(list((fields | changes).values())))
+
+
+def vast_webp():
+    Image.new("RGB", (9, 9)).save(file := BytesIO(), "WEBP")
+    return file.getvalue().replace(struct.pack("<HH", 9, 9), struct.pack("<HH", 9000, 9000))
+
+
+def endless_scans():
+    content = (MAP / "0/0.jpg").read_bytes()
+    return content[:-2] + content[content.rindex(b"\xff\xda") :][:12] * 10_000
+
+
+@pytest.mark.parametrize(
+    ("bomb", "message"),
+    [
+        (lambda: REGION.decode(zlib.compress(bytes(2**25), 1)), "decompresses to more than"),
+        (lambda: REGION.decode(region_with(occluders=[[0, 0, 0, 0]] * 100_001)), "length <= 100000"),
+        (lambda: REGION.decode(region_with(occluders=[[1, 0, 0, 0]])), "item that it does not list"),
+        (lambda: REGION.decode(region_with(hashes=b"short")), "no proper stamp"),
+        (lambda: REGION.decode(region_with(cells=[0, 0, 10**6, 10**6, b""])), "too many"),
+        (lambda: REGION.decode(region_with(cells=[0, 0, 8, 70, zlib.compress(bytes(2**22))])), "more than 432 bytes"),
+        (lambda: decode_pixels(vast_webp(), (9, 9)), "9000x9000"),
+        (lambda: decode_pixels(endless_scans(), (500, 80)), "scans"),
+    ],
+)
+def test_bombs_are_refused_before_they_are_unpacked(bomb, message):
+    with pytest.raises(Damaged, match=message):
+        bomb()

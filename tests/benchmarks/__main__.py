@@ -10,7 +10,7 @@ DATA = ROOT.parent / "shared/data"  # Other people's grids and traces are used t
 BENCHMARKS = {
     "frames": ([], []),
     "sight": ([], sorted(DATA.glob("grids/*.map"))),
-    "builder": (["vips"], []),
+    "builder": ([], []),
     "server": (["wrk", "nginx", "taskset"], []),
     "link": ([], []),
     "saves": ([], []),

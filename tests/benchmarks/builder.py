@@ -1,11 +1,14 @@
-"""`fogwalk build` beside `vips dzsave`, with equal tile area, quality and levels. It needs libvips's tools."""
+"""`fogwalk build` beside dzsave from the same libvips, with equal tile area, quality and levels, both progressive.
 
-import os
+python -m tests.benchmarks.builder [usual | large] [jpg | png]
+"""
+
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +18,7 @@ from fogwalk_server.sources.settings import Settings
 from tests.benchmarks.report import heading, row
 from tests.support import FOGWALK, ROOT, stitched
 
-SIZES = [(5452, 4000), (18432, 13824)]
+SIZES = {"usual": (5452, 4000), "large": (18432, 13824)}
 RUNS = 3
 
 
@@ -43,36 +46,42 @@ LAUNCHER = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
+DZSAVE = f"""import sys, pyvips
+image = pyvips.Image.new_from_file(sys.argv[1], access="sequential")
+suffix = ".jpg[Q={Settings().quality},interlace,keep=none]"
+image.dzsave(sys.argv[2], tile_size=387, overlap=0, depth="onetile", suffix=suffix)"""
 
-def main():
+
+def compare(scratch, size, suffix):
+    file, other, out = scratch / f"map.{suffix}", scratch / f"other.{suffix}", scratch / "out"
+
+    def empty():
+        shutil.rmtree(out, ignore_errors=True)
+        out.mkdir()
+
+    def exchange():
+        spare = file.rename(scratch / "spare")
+        other.rename(file)
+        spare.rename(other)
+
+    paint(file, size)
+    theirs, their_peak = measured(sys.executable, "-c", DZSAVE, file, out / "tiles", before=empty)
+    cases = {f"{size[0]}x{size[1]} {suffix}, first build": empty}
+    if suffix == "png":
+        paint(other, size, dabbed=True)
+        cases |= {"  after a small edit": exchange, "  with nothing changed": lambda: None}
+    for name, before in cases.items():
+        ours, peak = measured(*FOGWALK, "build", file, "--out", out, before=before)
+        row(name, ours, theirs, theirs / ours, f"{peak:.0f}", f"{their_peak:.0f}")
+
+
+def main(words):
     heading("Build", "Fogwalk, s", "dzsave, s", "times faster", "Fogwalk, MB", "dzsave, MB")
-    for size in SIZES:
-        for suffix in ("jpg", "png"):
+    for name, suffix in product(SIZES, ("jpg", "png")):
+        if {name, suffix}.issuperset(words):
             with tempfile.TemporaryDirectory() as scratch:
-                file, out = Path(scratch, f"map.{suffix}"), Path(scratch, "out")
-                paint(file, size)
-
-                def empty(out=out):
-                    shutil.rmtree(out, ignore_errors=True)
-                    out.mkdir()
-
-                tiles = f"--tile-size 387 --overlap 0 --depth onetile --suffix .jpg[Q={Settings().quality}]"
-                theirs, their_peak = measured("vips", "dzsave", file, out / "tiles", *tiles.split(), before=empty)
-
-                def compare(name, before, file=file, out=out, theirs=theirs, their_peak=their_peak):
-                    ours, peak = measured(*FOGWALK, "build", file, "--out", out, before=before)
-                    row(name, ours, theirs, theirs / ours, f"{peak:.0f}", f"{their_peak:.0f}")
-
-                compare(f"{size[0]}x{size[1]} {suffix}, first build", empty)
-                if suffix == "png":
-                    paint(other := Path(scratch, "other.png"), size, dabbed=True)
-
-                    def exchange(file=file, other=other):
-                        os.replace(file, f"{file}.tmp"), os.replace(other, file), os.replace(f"{file}.tmp", other)
-
-                    compare("  after a small edit", exchange)
-                    compare("  with nothing changed", lambda: None)
+                compare(Path(scratch), SIZES[name], suffix)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

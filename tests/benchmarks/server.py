@@ -15,10 +15,11 @@ from pathlib import Path
 import aiohttp
 import psutil
 
-from fogwalk_format.pyramid import ChunkIndex, Pyramid
+from fogwalk_format.pyramid import Pyramid
+from fogwalk_format.regions import Regions
 from fogwalk_server.server.running import make_room
 from tests.benchmarks.report import heading, row
-from tests.support import FOGWALK, ROOT, free_port, manifest_of, nginx, running, wait_for_port
+from tests.support import FOGWALK, ROOT, free_port, manifest_of, nginx, regions_of, running, wait_for_port
 
 RES = ROOT / "res"
 STATIC = """import sys, asyncio, uvloop
@@ -30,18 +31,22 @@ web.run_app(app, host="127.0.0.1", port=int(sys.argv[3]), access_log=None, print
 WALKERS, WALK_SECONDS = 1000, 60
 
 
-def chunk_paths():
-    manifest = manifest_of(RES / "map/vale")
+def chunks():
+    """The address and the stages of each chunk of the demo."""
+    manifest, regions = manifest_of(RES / "map/vale"), regions_of(RES / "map/vale")
     pyramid = Pyramid(manifest.size, manifest.chunk)
-    index = ChunkIndex((RES / "map/vale/chunks.bin").read_bytes(), pyramid)
-    return [f"/map/vale/{chunk.path}?v={index[chunk].hash}" for chunk in pyramid.under(pyramid.bounds, 0)]
+    for chunk in pyramid.under(pyramid.bounds, 0):
+        stages = regions[Regions(manifest).listing(chunk)].stages(chunk)
+        yield f"/map/vale/{chunk.path}?v={stages[-1].hash}", stages
+
+
+def chunk_paths():
+    return [path for path, _ in chunks()]
 
 
 def chunk_ranges():
-    """Each chunk in three parts."""
-    for path in chunk_paths():
-        size = (RES / path[1:].partition("?")[0]).stat().st_size
-        for start, stop in pairwise([0, size * 3 // 10, size * 6 // 10, size]):
+    for path, stages in chunks():
+        for start, stop in pairwise([0, *(stage.size for stage in stages)]):
             yield path, f"bytes={start}-{stop - 1}"
 
 

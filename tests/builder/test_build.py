@@ -8,7 +8,7 @@ from PIL import Image
 from fogwalk import BuildError, InvalidValue, build
 from fogwalk.testing import make_map
 from fogwalk_format.pictures import decode_grid
-from tests.support import JPEG_ERROR, difference, manifest_of, picture, snapshot, solid, stitched
+from tests.support import JPEG_ERROR, difference, manifest_of, occluders_of, picture, snapshot, solid, stitched
 
 
 @pytest.fixture
@@ -29,8 +29,8 @@ def test_the_usual_map_has_14_rows_of_11_and_a_short_last_chunk(tmp_path):
     assert picture(folder / "13/10.jpg").shape == (100, 452, 3)
     assert difference(picture(folder / "13/10.jpg"), painting[3900:, 5000:]) < JPEG_ERROR
     assert difference(stitched(folder), painting) < JPEG_ERROR
-    assert picture(folder / "mini.jpg").shape == (235, 320, 3)
-    assert (folder / "map.json").stat().st_size < 500
+    assert picture(folder / "mini.jpg").shape == (188, 256, 3)
+    assert (folder / "map.json").stat().st_size < 1500
     assert grid(folder).shape == (400, 546)
 
 
@@ -63,9 +63,9 @@ def test_a_folder_gives_its_settings_occluders_portals_and_doors(source, tmp_pat
     assert (folder.name, manifest.name, manifest.spawn) == ("glade", "The Glade", (15, 25))
     assert (manifest.portals[0].to, manifest.doors[0].open, grid(folder).shape) == ("cave", True, (20, 40))
     assert picture(folder / "1/3.jpg").shape == (36, 8, 3)
-    scenery = json.loads((folder / "occluders.json").read_text())
-    assert scenery["occluders"] == [{"item": "Old oak", "at": [50, 10], "foot": 35}]
-    with Image.open(folder / "item/Old oak.png") as item:
+    [oak] = occluders_of(folder)
+    assert (oak.item.name, oak.rect, oak.foot) == ("Old oak", (50, 10, 20, 30), 35)
+    with Image.open(folder / "item/Old oak.webp") as item:
         assert item.getpixel((0, 0)) == (200, 0, 0, 128)
 
 

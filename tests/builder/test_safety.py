@@ -152,12 +152,12 @@ def test_check_finds_a_missing_or_damaged_file(tile_server, by):
     count = len([file for file in tile_server.res.rglob("[!.]*.*")])
     assert fogwalk("check", tile_server.res).stdout == f"All {count} files are whole\n"
     (folder / "z1/0/1.jpg").unlink()
-    for name in ("item/a.png", "sight.png"):
+    for name in ("item/a.webp", "sight.png"):
         (folder / name).write_bytes((folder / name).read_bytes()[::-1])
     assert_fails(
         fogwalk("check", place),
         "z1/0/1.jpg: it is missing",
-        "item/a.png: it does not match",
+        "item/a.webp: it does not match",
         "sight.png",
         f"3 of {count}",
     )

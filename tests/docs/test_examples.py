@@ -74,7 +74,7 @@ def test_the_streamer_needs_no_gl(url):
 
 
 def test_a_server_tells_each_team_only_what_it_sees():
-    assert run(EXAMPLES / "on_a_server.py").splitlines() == [
+    assert run(EXAMPLES / "on_a_server.py", ROOT / "res").splitlines() == [
         "team 0 is told of: scout, archer, lookout",
         "team 1 is told of: archer, ambusher, lookout",
     ]
@@ -85,7 +85,9 @@ def test_the_readme_shows_the_pyglet_example_as_it_is():
     assert (EXAMPLES / "in_pyglet.py").read_text().endswith(shown)
 
 
-@pytest.mark.parametrize("page", ["fog.md", "making-maps.md", "network-testing.md", "hosting.md", "streaming.md"])
+@pytest.mark.parametrize(
+    "page", ["embedding.md", "fog.md", "making-maps.md", "network-testing.md", "hosting.md", "streaming.md"]
+)
 def test_the_snippets_of_a_page_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "res").symlink_to(ROOT / "res")

@@ -69,7 +69,7 @@ def test_types_compression_and_cors(server):
     for name, kind in [
         ("0/0.jpg", "image/jpeg"),
         ("walk.png", "image/png"),
-        ("chunks.bin", "application/octet-stream"),
+        ("region/0/0.bin", "application/octet-stream"),
     ]:
         _, headers, _ = ask(server, f"/map/test/{name}", Accept_Encoding="gzip")
         assert (headers["Content-Type"], headers["Content-Encoding"], headers["Access-Control-Allow-Origin"]) == (
@@ -83,6 +83,15 @@ def test_types_compression_and_cors(server):
     assert (plain["Content-Type"], plain["Vary"]) == ("application/json", "Accept-Encoding")
     assert plain["ETag"] != zipped["ETag"]
     assert ask(server, method="OPTIONS")[1]["Access-Control-Allow-Methods"] == "GET, HEAD, OPTIONS"
+
+
+def test_every_file_of_every_format_is_served():
+    for res in (support.ROOT / "tests/samples").glob("format-*"):
+        with support.listening("serve", res) as url:
+            for file in res.glob("map/**/[!.]*.*"):
+                _, headers, content = ask(url, f"/{file.relative_to(res).as_posix()}")
+                assert content == file.read_bytes()
+                assert headers["Content-Type"] == "image/webp" or file.suffix != ".webp"
 
 
 def test_only_a_file_asked_for_by_its_current_hash_is_immutable(server):

@@ -130,7 +130,7 @@ def test_masks_and_folders_as_people_save_them(tmp_path, name):
     mask.resize((200, 100), Image.Resampling.LANCZOS).save(source / name)
     built = build(source, tmp_path)
     assert np.array_equal(grid(built.folder), np.indices((10, 20))[1] == 5)
-    assert (tmp_path / "map/我的 地图/item/大 树.png").exists()
+    assert (tmp_path / "map/我的 地图/item/大 树.webp").exists()
     assert not built.warnings
 
 
@@ -162,7 +162,7 @@ def test_a_folder_of_chunks_is_adopted_without_encoding_them_again(tmp_path):
     folder = build(tmp_path / "old", tmp_path).folder
     assert (manifest_of(folder).size, manifest_of(folder).chunk) == ((900, 500), (256, 256))
     assert chunks.items() <= snapshot(folder).items()
-    assert difference(picture(folder / "mini.jpg"), np.asarray(Image.fromarray(painting).resize((320, 178)))) < 12
+    assert difference(picture(folder / "mini.jpg"), np.asarray(Image.fromarray(painting).resize((256, 142)))) < 12
 
     Image.new("RGB", (250, 256)).save(tmp_path / "old/0/1.jpg")
     with pytest.raises(BuildError, match=r"0.1\.jpg cannot be used: it is 250x256"):

@@ -1,7 +1,6 @@
 import json
 import os
 import subprocess
-from io import BytesIO
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +11,7 @@ from fogwalk import BuildError, build
 from fogwalk.world import Walls, find_path
 from fogwalk_server.sources import read_source
 from tests.builder.test_build import grid
-from tests.support import manifest_of, program, shared
+from tests.support import manifest_of, occluders_of, program, shared
 
 H, V, D = 0x80000000, 0x40000000, 0x20000000
 HEAD = '<map orientation="orthogonal" width="6" height="4" tilewidth="16" tileheight="16" {}>'
@@ -64,9 +63,9 @@ def drawn(file):
     source = read_source(file)
     canvas = Image.fromarray(np.vstack(list(source.painting.strips(50, over=(0, 0, 0)))))
     for cutout in source.cutouts():
-        with Image.open(BytesIO(cutout.png)) as item:
-            for placement in cutout.placements:
-                canvas.paste(item, tuple(map(int, placement.at)), item)
+        item = cutout.picture()
+        for placement in cutout.placements:
+            canvas.paste(item, tuple(map(int, placement.at)), item)
     return np.asarray(canvas).astype(int)
 
 
@@ -203,8 +202,8 @@ def test_objects_give_the_spawn_portals_and_doors_and_other_names_can_be_given(t
     assert (manifest.spawn, manifest.doors[0].area, manifest.doors[0].open) == ((40, 24), (16, 16, 8, 16), True)
     assert (manifest.portals[0].to, manifest.portals[0].arrive, built.links) == ("cave", (40 + 256, 24), [cave])
     assert grid(built.folder).sum() == 4
-    scenery = json.loads((built.folder / "occluders.json").read_text())
-    assert (len(scenery["items"]), len(scenery["occluders"])) == (1, 2)
+    first, second = occluders_of(built.folder)
+    assert first.item == second.item
 
 
 def test_the_json_format_gives_the_same_map(tmx, tmp_path):

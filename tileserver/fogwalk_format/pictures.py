@@ -4,7 +4,7 @@ from io import BytesIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, WebPImagePlugin
 
 from .errors import Damaged
 from .geometry import Size
@@ -15,6 +15,9 @@ Pixels = NDArray[np.uint8]
 
 START_OF_IMAGE, START_OF_SCAN, END_OF_IMAGE = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
 MAX_SCANS = 100  # Each scan of a progressive JPEG is a pass over the whole picture, however few bytes it takes.
+
+# Unless the WebP plugin has been imported, Pillow imports every one that it has, which takes 30 ms.
+_FORMATS = "JPEG", "PNG", WebPImagePlugin.WebPImageFile.format
 
 
 def encode_grid(cells: Grid | Levels) -> bytes:
@@ -47,7 +50,7 @@ def decode_pixels(content: bytes, size: Size, *, exact: bool = True) -> Pixels:
 def load_picture(content: bytes, size: Size, *, exact: bool) -> Image.Image:
     """Whatever would cost far more than a picture of this size is refused before it is decoded."""
     try:
-        image = Image.open(BytesIO(content), formats=("JPEG", "WEBP", "PNG"))
+        image = Image.open(BytesIO(content), formats=_FORMATS)
         if image.size != size and (exact or image.width > size[0] or image.height > size[1]):
             raise Damaged(f"it is {image.width}x{image.height} px, and should be {size[0]}x{size[1]}")
         if image.info.get("progressive") and content.count(START_OF_SCAN) > MAX_SCANS:

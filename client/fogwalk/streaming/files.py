@@ -1,5 +1,6 @@
 """The kinds of file that a client loads."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -13,7 +14,7 @@ from fogwalk_format.regions import Region
 
 T = TypeVar("T")
 
-HAZE_POWER = 3  # The first third of a progressive JPEG removes about seven tenths of the haze.
+HAZE_POWER = 4.8  # The first fifth of a progressive JPEG removes about two thirds of the haze.
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class StampedFile(Generic[T]):
 
     def haze_at(self, stage: int) -> float:
         """Roughly how much of what the file adds to the screen is still lacking: from 1 down to 0."""
-        return (1 - self.size_at(stage) / max(self.size, 1)) ** HAZE_POWER
+        return math.pow(1 - self.size_at(stage) / max(self.size, 1), HAZE_POWER)
 
     def decode(self, content: bytes) -> T:
         raise NotImplementedError

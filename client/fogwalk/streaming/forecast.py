@@ -13,8 +13,8 @@ from .messages import Interest
 Floats = NDArray[np.float64]
 
 # These come from a search over random routes, speeds, paintings and links: tests/benchmarks/tune.py.
-PATIENCE = 1.0  # seconds over which a gain loses most of its worth
-DRIFT = 0.03  # view widths a second by which even a player who stands still may stray
+PATIENCE = 0.5  # seconds over which a gain loses most of its worth
+DRIFT = 0.02  # view widths a second by which even a player who stands still may stray
 SWERVE = 0.15  # of the distance travelled, by which a heading misleads; a known path does not
 MOMENTS = np.array([0, 0.3, 0.7, 1.2, 1.9, 2.8, 4])  # seconds after a request would be answered
 MOTION_WINDOW = 0.2  # seconds

@@ -6,11 +6,15 @@ from collections import deque
 MEMORY_BYTES = 60_000  # The rate follows about this much recent traffic.
 LONGEST_GAP = 0.25  # seconds; a longer silence is a stall, and says nothing of the rate
 
+# Until something arrives, assume a middling mobile link, though not firmly.
+ASSUMED_RATE = 200_000  # bytes a second
+ASSUMED_BYTES = 3000
+ASSUMED_LATENCY = 0.3  # seconds
+
 
 class Meter:
     def __init__(self) -> None:
-        # Until something arrives, assume a middling mobile link, though not firmly.
-        self._bytes, self._seconds = 3000.0, 0.015
+        self._bytes, self._seconds = float(ASSUMED_BYTES), ASSUMED_BYTES / ASSUMED_RATE
         self._waits: deque[float] = deque(maxlen=8)
         self._last_piece = -math.inf
 
@@ -22,11 +26,11 @@ class Meter:
     @property
     def latency(self) -> float:
         """Seconds from a request to its headers. The least is taken, since queues and handshakes only add."""
-        return min(self._waits, default=0.2)
+        return min(self._waits, default=ASSUMED_LATENCY)
 
     @property
     def longest_wait(self) -> float:
-        return max(self._waits, default=0.2)
+        return max(self._waits, default=ASSUMED_LATENCY)
 
     def answered(self, wait: float) -> None:
         self._waits.append(wait)

@@ -21,8 +21,8 @@ from typing import NamedTuple
 from .meter import Meter
 from .retries import Retries
 
-HEADROOM = 1.3  # round trips of backlog; above 1, the measured rate can climb to the link's
-PACE = 1.5  # times the measured rate, for the same reason
+HEADROOM = 1.15  # round trips of backlog; above 1, the measured rate can climb to the link's
+PACE = 1.1  # times the measured rate, for the same reason
 LEAST_LATENCY = 0.01  # seconds; a client cannot react much sooner
 PROGRESS = 1000  # bytes; fewer do not count as a sign of life, or a dripping body would never time out
 STALL_SECONDS = 3  # on top of the host's usual wait; it doubles for a file that has failed before

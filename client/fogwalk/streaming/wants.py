@@ -20,24 +20,28 @@ from .visit import State, Visit, Want
 
 # A chunk off screen is worth its first stage, and the rest, if this share of it is expected to show.
 LIKELY = 0.1
-LIKELY_ENOUGH_TO_FINISH = 0.25
+LIKELY_ENOUGH_TO_FINISH = 0.4
 ITEM_MARGIN = 0.25  # view widths within which occluders load, however the player moves
 NEARNESS = 0.2
 
 # What a pixel of each is worth, where one of a chunk is worth 1.
-ITEM_WORTH = 0.7
+ITEM_WORTH = 1.0
 DRAWN_IN_ITEM_WORTH = 0.05  # It is in the zoomed-out chunks already, and is needed only to walk behind.
-MINIMAP_WORTH = 0.08  # It only betters the thumbnail.
+MINIMAP_WORTH = 0.03  # It only betters the thumbnail.
+
+# A chunk with more bytes to a pixel has more detail, and so looks worse without them.
+USUAL_DENSITY = 0.19
+DETAIL_POWER = 0.5
 
 SMALL_GRID = 12_000  # bytes; larger ones wait for a first coarse picture
 FEW_REGIONS = 40_000  # bytes; a map with no more has them all fetched, so that a jump need not wait for one
-FIRST_GUESSES = 6
+FIRST_GUESSES = 8
 
 # As guesses, in bytes.
 REGION_SIZE = 6000
 MINIMAP_SIZE = 20_000
-FIRST_STAGE_PER_PIXEL = 0.075
-FIRST_STAGE_GAIN = 0.7
+FIRST_STAGE_PER_PIXEL = 0.055
+FIRST_STAGE_GAIN = 0.65
 
 
 class Tier(IntEnum):
@@ -146,6 +150,8 @@ class Ranking:
             yield Ranked(tier, cost, Want(self._visit, guess, on_screen=True))
 
     def _stage_costs(self, file: ChunkFile, worth: float, rect: Rect) -> list[float]:
+        density = file.size / math.prod(file.pixels)
+        worth *= (density / USUAL_DENSITY) ** DETAIL_POWER
         costs: list[float] = []
         for stage in range(len(file.stages)):
             size = file.size_at(stage + 1) - file.size_at(stage)

@@ -4,10 +4,9 @@ The unit of work is a quad of two by two chunks, which halves into exactly one c
 """
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
-from io import BytesIO
 from typing import NamedTuple
 
 import numpy as np
@@ -23,10 +22,12 @@ from ..sources import Source
 from .items import Scenery
 from .jpeg import ENCODER, early_stages, save
 from .publish import Output, Overview
+from .webp import encode_webp
 
 # Stretched over the screen, the minimap is hardly better than the thumbnail. So it is sized for a corner of a HUD.
 MINI_SIDE, MINI_QUALITY = 256, 60
-THUMBNAIL_SIDE, THUMBNAIL_QUALITY = 64, 40
+THUMBNAIL_SIDES, THUMBNAIL_QUALITY = (64, 48, 32), 40
+THUMBNAIL_BYTES = 900  # It is in the manifest, which everything waits for.
 
 Progress = Callable[[int, int], None]
 """Is told how many chunks are done, and how many there are."""
@@ -37,6 +38,8 @@ class _Piece(NamedTuple):
 
     image: Image.Image
     digest: str
+    chunks: int
+    """How many of the level before it is made of."""
 
 
 class _Quad(NamedTuple):
@@ -64,7 +67,7 @@ class _Strip(NamedTuple):
 class _Rows(NamedTuple):
     """Two rows of chunks of a later level, as they come from the level before."""
 
-    rows: list[list[_Piece]]
+    rows: list[list[Future[_Piece]]]
 
     def quad(self, col: int, chunk: Size) -> _Quad:
         pieces = _by_cell([row[2 * col : 2 * col + 2] for row in self.rows])
@@ -75,18 +78,20 @@ def cut(source: Source, scenery: Scenery, pyramid: Pyramid, output: Output, prog
     """Write the chunks and the minimap. Chunks whose pixels are as before are not encoded again."""
     red, green, blue, *_ = ImageColor.getrgb(source.settings.background or "black")
     painting = xxhash.xxh3_64(seed=source.painting.size[0])
-    strips = _digested(source.painting.strips(2 * source.settings.chunk[1], over=(red, green, blue)), painting)
-    with ThreadPoolExecutor(os.cpu_count()) as pool, ThreadPoolExecutor(1) as reader:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         cutter = _Cutter(source, scenery, pyramid, output, pool)
-        strips = _read_ahead(strips, reader)
-        for row in range((pyramid.levels[0].shape[0] + 1) // 2):
-            # No name holds on to a strip, so that it is freed before the next but one is decoded.
-            cutter.write_band(_Strip(next(strips)), 0, row)
-            progress(cutter.done, len(pyramid))
+        running: list[Future[_Piece]] = []
+        done = 0
+        for row, strip in enumerate(source.painting.strips(2 * source.settings.chunk[1], over=(red, green, blue))):
+            # Each strip is decoded while the one before is being written, and no more than those two are in memory.
+            earlier, running = running, cutter.start_band(_Strip(strip), 0, row)
+            painting.update(strip.data)
+            done += sum(quad.result().chunks for quad in earlier)
+            progress(done, len(pyramid))
+        progress(done + sum(quad.result().chunks for quad in running), len(pyramid))
     coarsest = cutter.coarsest()
     output.make(MINI, partial(save, _shrunk(coarsest, pyramid, MINI_SIDE), MINI_QUALITY))
-    _shrunk(coarsest, pyramid, THUMBNAIL_SIDE).save(thumbnail := BytesIO(), "WEBP", quality=THUMBNAIL_QUALITY, method=6)
-    return Overview(painting.hexdigest(), thumbnail.getvalue())
+    return Overview(painting.hexdigest(), _thumbnail(coarsest, pyramid))
 
 
 class _Cutter:
@@ -94,21 +99,23 @@ class _Cutter:
         self._source, self._scenery, self._output, self._pool = source, scenery, output, pool
         self._levels = pyramid.levels
         self._chunk = source.settings.chunk
-        self._made: list[list[list[_Piece]]] = [[] for _ in self._levels]
-        """For each level, the rows that it has made for the next, and that the next has yet to take."""
-        self.done = 0
+        self._made: list[list[list[Future[_Piece]]]] = [[] for _ in self._levels]
+        """For each level, the rows that it is making for the next, and that the next has yet to take."""
 
-    def write_band(self, band: _Strip | _Rows, level: int, row: int) -> None:
-        """Write one row of quads, and any band of the next level that it completes."""
+    def start_band(self, band: _Strip | _Rows, level: int, row: int) -> list[Future[_Piece]]:
+        """Start writing one row of quads, and any bands of later levels that it completes.
+
+        The pool takes its work in order, so a quad only ever waits for others that are already running.
+        """
         rows, cols = self._levels[level].shape
-        write_quad = partial(self._write_quad, band, level, row)
+        quads = [self._pool.submit(self._write_quad, band, level, row, col) for col in range((cols + 1) // 2)]
         made = self._made[level]
-        made.append(list(self._pool.map(write_quad, range((cols + 1) // 2))))
-        self.done += cols * min(2, rows - 2 * row)
+        made.append(quads)
         is_last = 2 * row + 2 >= rows
         if level + 1 < len(self._levels) and (len(made) == 2 or is_last):
             self._made[level] = []
-            self.write_band(_Rows(made), level + 1, row // 2)
+            return quads + self.start_band(_Rows(made), level + 1, row // 2)
+        return quads
 
     def coarsest(self) -> Image.Image:
         """The whole of the last level."""
@@ -124,7 +131,7 @@ class _Cutter:
             self._scenery.draw(image, area)
             made_from += self._scenery.digest(area)
         digest = xxhash.xxh3_64_hexdigest(made_from.encode())
-        return _Piece(image.reduce(2) if level + 1 < len(self._levels) else image, digest)
+        return _Piece(image.reduce(2) if level + 1 < len(self._levels) else image, digest, len(digests))
 
     def _write_chunk(self, chunk: Chunk, quad: Image.Image, digest: str) -> None:
         quality = self._source.settings.quality
@@ -137,8 +144,8 @@ class _Cutter:
             self._output.make(chunk.path, partial(save, image, quality), made_from, early_stages)
 
 
-def _by_cell(rows: list[list[_Piece]]) -> dict[Cell, _Piece]:
-    return {(y, x): piece for y, row in enumerate(rows) for x, piece in enumerate(row)}
+def _by_cell(rows: list[list[Future[_Piece]]]) -> dict[Cell, _Piece]:
+    return {(y, x): piece.result() for y, row in enumerate(rows) for x, piece in enumerate(row)}
 
 
 def _digest(pixels: Pixels) -> str:
@@ -153,18 +160,12 @@ def _joined(pieces: dict[Cell, _Piece], width: int, height: int) -> Image.Image:
     return whole
 
 
-def _digested(strips: Iterator[Pixels], digest: xxhash.xxh3_64) -> Iterator[Pixels]:
-    for strip in strips:
-        digest.update(strip.data)
-        yield strip
-
-
-def _read_ahead(strips: Iterator[Pixels], reader: ThreadPoolExecutor) -> Iterator[Pixels]:
-    """Decode each strip while the one before it is being encoded."""
-    coming = reader.submit(next, strips, None)
-    while (strip := coming.result()) is not None:
-        coming = reader.submit(next, strips, None)
-        yield strip
+def _thumbnail(coarsest: Image.Image, pyramid: Pyramid) -> bytes:
+    for side in THUMBNAIL_SIDES:
+        content = encode_webp(np.asarray(_shrunk(coarsest, pyramid, side)), Q=THUMBNAIL_QUALITY, effort=6)
+        if len(content) <= THUMBNAIL_BYTES:
+            break
+    return content
 
 
 def _shrunk(coarsest: Image.Image, pyramid: Pyramid, longest: int) -> Image.Image:

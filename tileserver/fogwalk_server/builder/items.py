@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 
 import numpy as np
-import pyvips
 import xxhash
 from PIL import Image
 
@@ -20,9 +19,8 @@ from fogwalk_format.records import MAX_OCCLUDERS
 from ..sources.source import Cutout
 from .jpeg import ENCODER
 from .publish import Output
+from .webp import encode_item
 
-EXTRA_QUALITY = 5  # over the chunks', since things that stand out are looked at most
-FEW_COLOURS = 256  # Pixel art has no more, and is smaller without loss than with it.
 SWATCH_COVER = 1.6  # A texel is opaque once the item covers 1 / 1.6 of it, so that no ground shows through its middle.
 KEPT_PIXELS = 2**25  # of pictures that stay decoded between one chunk and the next
 
@@ -54,30 +52,12 @@ class Scenery:
             image.paste(picture, (round(rect.x) - int(area.x), round(rect.y) - int(area.y)), picture)
 
 
-def encode_webp(picture: Image.Image, quality: int) -> bytes:
-    """Through libvips, which alone offers the conversion that keeps coloured edges sharp."""
-    lossless = quality >= 100 or picture.getcolors(FEW_COLOURS) is not None
-    pixels = np.asarray(picture) if lossless else _with_margin(picture)
-    image = pyvips.Image.new_from_array(pixels, interpretation="srgb")
-    content: bytes = image.webpsave_buffer(Q=min(quality, 100), lossless=lossless, smart_subsample=True, keep="none")
-    return content
-
-
 def _write(cutout: Cutout, quality: int, output: Output) -> Item:
     picture, path = cutout.picture(), item_path(cutout.name)
     made_from = f"{xxhash.xxh3_64_hexdigest(picture.tobytes(), seed=picture.width)}-{quality}-{ENCODER}"
     if not output.keep(path, made_from):
-        output.write(path, encode_webp(picture, quality + EXTRA_QUALITY), made_from)
+        output.write(path, encode_item(picture, quality), made_from)
     return Item(cutout.name, path, picture.size, output.files[path].stamp, _swatch(picture))
-
-
-def _with_margin(picture: Image.Image) -> Pixels:
-    """Give clear pixels the colours beside them. Whatever colour they hid would seep into the edge."""
-    pixels = np.array(picture)
-    spread = picture.convert("RGBa").reduce(4).resize(picture.size, Image.Resampling.BILINEAR).convert("RGBA")
-    clear = pixels[..., 3] == 0
-    pixels[clear, :3] = np.asarray(spread)[clear, :3]
-    return pixels
 
 
 def _swatch(picture: Image.Image) -> Pixels:

@@ -12,13 +12,13 @@ from PIL import Image
 from fogwalk_format.pictures import END_OF_IMAGE
 from fogwalk_format.records import Stages, Stamp
 
-ENCODER = 2  # Raise it with any change here or in items.py, so that rebuilds keep nothing made the old way.
+ENCODER = 2  # Raise it with any change here or in webp.py, so that rebuilds keep nothing made the old way.
 MIN_STAGE_BYTES = 1400  # With fewer, a request and its response's head would weigh too much beside it.
 
 # The quantisers at quality 80, by distance from the corner of a block. Beside JPEG's usual tables they spend more
 # on fine detail in brightness, and less on colour.
 _DISTANCES = (0, 1, 2.5, 4.5, 7, 10)
-_BRIGHTNESS = (5, 5, 7, 11, 21, 32)
+_BRIGHTNESS = (5, 5, 7, 10.5, 20, 32)
 _COLOUR = (5, 8, 18, 40, 50, 60)
 
 _SCAN = re.compile(rb"\xff\xda[^\xff]*+(?:\xff\x00[^\xff]*+)*+")
@@ -34,15 +34,16 @@ def save(image: Image.Image, quality: int, file: Path) -> None:
 
 
 def early_stages(content: bytes) -> Stages:
-    """Of what `save` wrote. libjpeg makes ten scans, and a stage ends after the fifth and after the sixth:
+    """Of what `save` wrote. libjpeg makes ten scans, and each line here is a stage:
 
-    1 to 5    every frequency, of colour too, but brightness without its last two bits
+    1, 2      each block's mean colour, and the broadest shapes of its brightness
+    3 to 5    every frequency, of colour too, but brightness without its last two bits
     6         the next bit of brightness
     7 to 10   the last bit of everything
     """
-    ends = [scan.end() for scan in _SCAN.finditer(content)]
+    ends = [scan.end() for scan in _SCAN.finditer(content)][-10:]  # A table in the header may look like a scan.
     stages, start = [], 0
-    for end in ends[-6:-4]:  # From the end, since a table in the header may look like a scan.
+    for end in (ends[1], ends[4], ends[5]):
         if min(end - start, len(content) - end) >= MIN_STAGE_BYTES:
             stages.append(Stamp.of(content[:end]))
             start = end

@@ -21,7 +21,7 @@ def choose_squares(size: Size, chunk: Size, cell: int) -> Tiling:
     """Smaller ones for tiny chunks, until listing them would make the manifest longer than a region.
 
     >>> [choose_squares((10_000, 10_000), chunk, 10).tile[0] for chunk in [(500, 300), (128, 128), (32, 32)]]
-    [2048, 2048, 512]
+    [2048, 1024, 512]
     """
     side = min(DEFAULT_REGION, USUAL_CELLS * cell)
     while True:
