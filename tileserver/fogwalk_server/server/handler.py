@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 from aiohttp import web
@@ -18,6 +18,7 @@ from .store import Store
 
 CACHE_BYTES = 256 * 2**20
 METHODS = "GET, HEAD, OPTIONS"
+_MANIFESTS = MANIFEST, TABLE
 
 
 class MapServer:
@@ -30,17 +31,17 @@ class MapServer:
         recover(self._maps)
         self._store = Store(str(self._maps), cache_bytes)
         self._respond = Responder(private=private)
-        self._statuses: Counter[int] = Counter()
+        self._statuses = defaultdict[int, int](int)
         self._sent = 0
 
     async def handle(self, request: web.BaseRequest, path: str | None = None) -> web.Response:
         """`path` is the part of the request's that is below where the server is mounted."""
-        path = request.path if path is None else path
-        if request.method not in ("GET", "HEAD"):
+        path, method = request.path if path is None else path, request.method
+        if method not in ("GET", "HEAD"):
             response = self._other_method(request)
         elif path.startswith("/map/"):
             path = path.removeprefix("/map/")
-            is_manifest = path.endswith((MANIFEST, TABLE))  # These are always compared with the disk.
+            is_manifest = path.endswith(_MANIFESTS)  # These are always compared with the disk.
             version = None if is_manifest else _version(request.rel_url.raw_query_string)
             stored = self._store.fresh(path)
             if stored is None or is_manifest or version not in (None, stored.hash):
@@ -49,7 +50,7 @@ class MapServer:
         else:
             response = await self._other_path(request, path)
         self._statuses[response.status] += 1
-        if request.method == "GET" and isinstance(body := response.body, bytes):
+        if method == "GET" and isinstance(body := response.body, bytes):
             self._sent += len(body)
         return response
 

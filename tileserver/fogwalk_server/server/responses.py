@@ -1,6 +1,7 @@
 """A stored file as an HTTP response: validators, caching, compression and ranges."""
 
 import re
+from functools import lru_cache
 from http import HTTPStatus
 
 from aiohttp import hdrs, web
@@ -18,8 +19,9 @@ CONTENT_TYPES = {
 FOR_EVER = "max-age=31536000, immutable"
 REVALIDATE = "no-cache"
 NEVER = "no-store"
+MAX_RANGE_LENGTH = 400  # characters; a longer Range header is ignored
 
-_RANGE = re.compile(r"bytes=(?:([0-9]{1,999})-([0-9]{0,999})|-([0-9]{1,999}))")
+_RANGE = re.compile(r"bytes=(?:([0-9]+)-([0-9]*)|-([0-9]+))")
 
 
 class Responder:
@@ -43,21 +45,15 @@ class Responder:
             return web.Response(status=304, headers=headers)
         if (required := asked.get(hdrs.IF_MATCH)) and tag not in required and required != "*":
             return self.error(412)
-        if (wanted := asked.get(hdrs.RANGE)) and asked.get(hdrs.IF_RANGE, tag) == tag:
-            return self._part(content, headers, wanted)
-        return web.Response(body=content, headers=headers)
-
-    def _part(self, content: bytes, headers: CIMultiDict[str], wanted: str) -> web.Response:
-        length = len(content)
-        if not (match := _RANGE.fullmatch(wanted)):  # A range that is malformed, or is several, may be ignored.
+        wanted = asked.get(hdrs.RANGE, "")
+        if not 0 < len(wanted) <= MAX_RANGE_LENGTH or asked.get(hdrs.IF_RANGE, tag) != tag:
             return web.Response(body=content, headers=headers)
-        first, last, suffix = match.groups()
-        start = max(length - int(suffix), 0) if suffix else int(first)
-        stop = min(int(last) + 1, length) if last else length
-        if start >= stop:
-            return self.error(416, {hdrs.CONTENT_RANGE: f"bytes */{length}"})
-        response = web.Response(status=206, body=content[start:stop], headers=headers)
-        response.headers[hdrs.CONTENT_RANGE] = f"bytes {start}-{stop - 1}/{length}"
+        status, part, content_range = _read_range(wanted, len(content))
+        if status == 416:
+            return self.error(status, {hdrs.CONTENT_RANGE: content_range})
+        response = web.Response(status=status, body=content[part], headers=headers)
+        if content_range:
+            response.headers[hdrs.CONTENT_RANGE] = content_range
         return response
 
     def text(
@@ -79,6 +75,19 @@ class Responder:
         if ending == "json":
             headers[hdrs.VARY] = "Accept-Encoding"
         return headers
+
+
+@lru_cache(2**14)  # All clients ask for the same few ranges of a chunk.
+def _read_range(wanted: str, length: int) -> tuple[int, slice, str]:
+    """The status, the bytes to send, and any Content-Range."""
+    if not (match := _RANGE.fullmatch(wanted)):  # A range that is malformed, or is several, may be ignored.
+        return 200, slice(length), ""
+    first, last, suffix = match.groups()
+    start = max(length - int(suffix), 0) if suffix else int(first)
+    stop = min(int(last) + 1, length) if last else length
+    if start >= stop:
+        return 416, slice(0), f"bytes */{length}"
+    return 206, slice(start, stop), f"bytes {start}-{stop - 1}/{length}"
 
 
 def _accepts_gzip(header: str) -> bool:
