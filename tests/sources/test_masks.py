@@ -80,8 +80,8 @@ def test_indices_need_a_palette(source, tmp_path):
 @pytest.mark.parametrize(("painting", "search"), [("ar0100.png", "AR0100SR.BMP"), ("ar0110.jpg", "ar0110sr.bmp")])
 def test_gemrbs_areas(tmp_path, painting, search):
     (source := tmp_path / "area").mkdir()
-    shutil.copy(file := shared(f"painted/gemrb/{painting}"), source / f"map{file.suffix}")
-    shutil.copy(shared(f"painted/gemrb/{search}"), source / "wall.bmp")
+    shutil.copy(file := shared(f"data/painted/gemrb/{painting}"), source / f"map{file.suffix}")
+    shutil.copy(shared(f"data/painted/gemrb/{search}"), source / "wall.bmp")
     (source / "map.toml").write_text(SEARCH + "palette.wall = [0, 8, 10, 12, 13]")
     walls = grid(build(source, tmp_path).folder)
     with Image.open(source / "wall.bmp") as image:

@@ -36,7 +36,7 @@ def test_one_failure_costs_one_more_attempt(res, fault):
     walk = stand(res, fault(path=CHUNK, first=1))
     first, *others = attempts(walk)
     assert first.faults
-    assert 1 <= len(others) <= 3
+    assert 1 <= len(others) <= 4  # One for each stage.
     assert sum(each.bytes for each in others) <= (res / CHUNK[1:]).stat().st_size
     assert_healed(walk)
 
