@@ -10,6 +10,7 @@ DATA = ROOT.parent / "shared/data"  # Other people's grids and traces are used t
 BENCHMARKS = {
     "frames": ([], []),
     "sight": ([], sorted(DATA.glob("grids/*.map"))),
+    "fog": ([], []),
     "builder": ([], []),
     "server": (["wrk", "nginx", "taskset"], []),
     "link": ([], []),

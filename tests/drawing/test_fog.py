@@ -166,7 +166,7 @@ def test_the_edge_is_soft_and_round(town, show):
     distance = np.hypot(rows - 179.5, cols - 319.5)
     half_lit = distance[(frame > 100) & (frame < 120)]
     assert half_lit.max() - half_lit.min() < 8  # Less than a cell.
-    assert np.abs(np.diff(frame, axis=1)).max() < 20
+    assert np.abs(np.diff(frame, axis=1)).max() < 25
 
 
 def test_fog_does_not_depend_on_when_chunks_arrive(town, show, tile_server):
@@ -182,16 +182,17 @@ def test_fog_does_not_depend_on_when_chunks_arrive(town, show, tile_server):
     assert np.array_equal(late.settled(), prompt.settled())
 
 
-def test_only_changed_fog_is_uploaded(town, show, monkeypatch):
+def test_only_the_view_is_worked_out_and_only_while_it_changes(town, show, monkeypatch):
     from fogwalk.drawing.gpu import Texture
 
     screen, texels = show(fog="smooth", sight=100, at=(1600, 160)), []
     screen.idle()
     screen.settled()
     monkeypatch.setattr(Texture, "write", lambda texture, x, y, pixels: texels.append(pixels.size // 4))
+    screen.view.vision.place([0], [(80, 20)], 10)
     screen.frame()
     assert not texels
     screen.view.focus = (1610, 160)
     screen.frame()
-    screen.frame()
-    assert texels[1] < 30 * 30 < texels[0] < 200 * 90 / 2
+    assert len(texels) == 1
+    assert texels[0] < 640 * 360 / 10

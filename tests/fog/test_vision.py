@@ -10,7 +10,7 @@ import pytest
 
 from fogwalk import InvalidValue
 from fogwalk.fog import Ghosts, Vision, field_of_view
-from fogwalk.fog.light import Light
+from fogwalk.fog.known import Known
 from fogwalk_format.grids import label
 from tests.fog import reference
 
@@ -213,7 +213,8 @@ def test_a_vision_and_its_readers_are_freed_without_the_cycle_collector():
     gc.disable()
     try:
         vision = Vision(OPEN, brush=OPEN)
-        kept, dropped, light = Ghosts(vision), Ghosts(vision), Light(vision, 32)
+        kept, dropped, light = Ghosts(vision), Ghosts(vision), Known(OPEN.shape, 32)
+        light.follow(vision)
         kept.put("mill", np.s_[5:6, 5:6], "new")
         vision.visible()
         references = [weakref.ref(each) for each in (dropped, light, vision, kept)]

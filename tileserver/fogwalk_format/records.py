@@ -176,6 +176,8 @@ class Manifest(Record, frozen=True):
     """The whole map as a tiny WebP, or nothing."""
     start: PackedPatch | None = None
     """The cells round the spawn."""
+    upright: bool = False
+    """Small blockers are only the bases of things in the painting, which rise above them."""
 
     def __post_init__(self) -> None:
         check_limits(self.size, self.chunk, self.cell)

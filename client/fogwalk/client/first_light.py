@@ -16,18 +16,12 @@ MAX_REACH = 60  # cells; the manifest has a few more than this round the spawn
 MARGIN = 32  # cells of darkness, beyond the reach of any blur or of light in walls
 
 
-def first_light(
-    manifest: Manifest, patches: list[Patch], cell: Cell, radius: float, team: int, tile: int
-) -> Sight | None:
-    """None if some cell in range is not known. It shows no more than the whole grids will: every door is closed.
-
-    Its corner falls on a corner of the fog's tiles, which are `tile` px a side.
-    """
+def first_light(manifest: Manifest, patches: list[Patch], cell: Cell, radius: float, team: int) -> Sight | None:
+    """None if some cell in range is not known. It shows no more than the whole grids will: every door is closed."""
     radius = min(radius, MAX_REACH)
     in_range = Block.around(cell, math.ceil(radius), manifest.cells.shape)
-    rows, cols = in_range.grown(MARGIN, manifest.cells.shape)
-    step = math.lcm(tile, manifest.cell) // manifest.cell
-    block = Block(slice(rows.start // step * step, rows.stop), slice(cols.start // step * step, cols.stop))
+    around = in_range.grown(MARGIN, manifest.cells.shape)
+    block = around.scaled(1 / Vision.TILE).scaled(Vision.TILE).grown(0, manifest.cells.shape)
 
     known, opaque = np.zeros(block.shape, bool), np.zeros(block.shape, bool)
     brush, height = np.zeros(block.shape, bool), np.zeros(block.shape, np.uint8)

@@ -52,7 +52,7 @@ class OpenMap:
                 self.vision.place([PLAYER], [cell], radius, team)
             else:
                 patches = self.files.patches(manifest.cells.rect(cell).grown(reach + manifest.cell))
-                self.sight = first_light(manifest, patches, cell, radius, team, self._look.fog_tile) or self.sight
+                self.sight = first_light(manifest, patches, cell, radius, team) or self.sight
                 if self.sight is None:
                     return
             self._player = cell, radius, team

@@ -16,7 +16,7 @@ class Sight(NamedTuple):
 
     vision: Vision
     origin: Cell = (0, 0)
-    """The cell of the map that is the vision's first."""
+    """The cell of the map that is the vision's first. It is on the corner of a tile."""
 
     def sees(self, cells: NDArray[np.intp], team: int, *, ever: bool) -> Grid:
         return self.vision.sees(cells - self.origin, team, ever=ever)

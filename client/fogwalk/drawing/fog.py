@@ -1,54 +1,111 @@
-"""Fog, as one pass over everything below it."""
-
-import math
+"""Fog, as one pass over everything below it. Its cost follows the screen, not the map."""
 
 import numpy as np
 
-from fogwalk_format.geometry import Block, Rect
+from fogwalk_format.geometry import Rect
+from fogwalk_format.records import Manifest
 
 from ..client.sight import Sight
 from ..fog import Look
-from ..fog.light import Light
+from ..fog.known import Known
+from ..fog.lattice import Lattice, level_for
 from ..fog.smooth import SmoothPicture
 from ..fog.tiles import TilePicture, mask_frames
 from ..styles import FogStyle
-from . import shaders
+from ..world import Camera
+from . import corner_tiles, shaders
 from .gpu import Painter, Texture
+
+VIEW_TEXEL = 2.5  # window units, at least; fog is soft, and the cost goes as the square of this
+MINIMAP_TEXEL = 0.7
+MINIMAP_SECONDS = 1 / 40  # at least, between its refreshes: every other frame at 60 a second
+SMALLEST_TILE = 2  # texels; zoomed out further, tile fog is drawn smooth
+
+Picture = SmoothPicture | TilePicture
 
 
 class FogLayer:
-    """One team's fog in one style. Only the texels that change are uploaded."""
+    """One team's fog in one style."""
 
-    def __init__(self, painter: Painter, sight: Sight, cell_size: int, look: Look, style: FogStyle, team: int) -> None:
-        self._painter, self._colours = painter, look.fog_colours
-        self.shows = sight, style, team, sight.vision.forgettings(team)
-        self._corner = sight.origin[1] * cell_size, sight.origin[0] * cell_size
-        self._light = light = Light(sight.vision, cell_size, team, lasting=look.lasting)
-        tiled = style is FogStyle.TILES
-        self._picture = (
-            TilePicture(light, cell_size, look.fog_tile) if tiled else SmoothPicture(light, cell_size, self._colours)
-        )
-        self._sheet = Texture.of(np.vstack(list(mask_frames(look.fog_sheet)))) if tiled else None
-        self._texture = Texture.of(
-            np.broadcast_to(self._picture.pixels(Block.whole((1, 1))), (*self._picture.shape, 4))
-        )
-        self.update(math.inf)
+    def __init__(self, painter: Painter, manifest: Manifest, look: Look, style: FogStyle, team: int) -> None:
+        self._painter, self._bounds, self._look = painter, manifest.cells.bounds, look
+        self._known = Known(manifest.cells.shape, manifest.cell, team, lasting=look.lasting, upright=manifest.upright)
+        self._sheet = Texture.of(np.vstack(list(mask_frames(look.fog_sheet)))) if style is FogStyle.TILES else None
+        self._view: _Shown | None = None
+        self._minimaps: dict[int, _Shown] = {}
+        self._time = 0.0
 
-    def update(self, dt: float) -> None:
-        for block in self._picture.update(self._light.take_changes(), dt):
-            self._texture.write(block.cols.start, block.rows.start, self._picture.pixels(block))
+    def update(self, sight: Sight, camera: Camera, dt: float) -> None:
+        # A picture is made from what was known before this frame, so that it eases wherever the camera has gone.
+        if self._view is None:
+            self._known.follow(*sight)
+        level = level_for(self._known.cell_size, VIEW_TEXEL / camera.zoom)
+        view = self._fitted(camera.view.clipped(self._bounds), level)
+        self._known.follow(*sight)
+        self._time += min(dt, 60)
+        view.advance_to(self._time)
 
     def draw(self, area: Rect) -> None:
-        extent = Rect(*self._corner, *(texels * self._picture.texel for texels in self._texture.size))
-        self._texture.bind(smooth=not self._sheet)
+        """Lay the fog over a part of the view."""
+        assert self._view
+        self._draw(self._view, area)
+
+    def draw_minimap(self, scale: float) -> None:
+        """Lay it over the whole map, at this many window units to a map pixel. Unless drawn, that costs nothing."""
+        level = max(level_for(self._known.cell_size, MINIMAP_TEXEL / scale), 0)
+        if level not in self._minimaps:
+            picture = SmoothPicture(self._known, Lattice.over(self._bounds, self._known, level), self._look)
+            self._minimaps[level] = _Shown(picture, self._time)
+            self._minimaps[level].advance_to(self._time)
+        elif self._time - self._minimaps[level].time >= MINIMAP_SECONDS:
+            self._minimaps[level].advance_to(self._time)
+        self._draw(self._minimaps[level], self._bounds)
+
+    def delete(self) -> None:
+        for shown in filter(None, (self._view, *self._minimaps.values())):
+            shown.texture.delete()
         if self._sheet:
-            self._painter.use(shaders.TILE_FOG, blend=True, unexplored=self._colours[0], unseen=self._colours[1])
+            self._sheet.delete()
+
+    def _fitted(self, area: Rect, level: int) -> "_Shown":
+        """The view's picture, made anew if the camera has left it."""
+        earlier = self._view.picture if self._view else None
+        if self._view and earlier and earlier.lattice.level == level and earlier.lattice.covers(area):
+            return self._view
+        lattice = Lattice.over(area, self._known, level)
+        if self._sheet and self._look.fog_tile >= SMALLEST_TILE * lattice.texel:
+            picture: Picture = TilePicture(self._known, lattice, self._look.fog_tile)
+        else:
+            earlier = earlier if isinstance(earlier, SmoothPicture) else None
+            picture = SmoothPicture(self._known, lattice, self._look, earlier)
+        if self._view:
+            self._view.texture.delete()
+        self._view = _Shown(picture, self._time)
+        return self._view
+
+    def _draw(self, shown: "_Shown", area: Rect) -> None:
+        extent = shown.picture.lattice.extent
+        shown.texture.bind(smooth=True)
+        if self._sheet and isinstance(shown.picture, TilePicture):
+            unexplored, unseen = self._look.fog_colours
+            limits = corner_tiles.limits(extent, shown.picture.corner)
+            self._painter.use(corner_tiles.TILE_FOG, blend=True, limits=limits, unexplored=unexplored, unseen=unseen)
             self._painter.draw_tiles(area, extent, self._sheet)
         else:
             self._painter.use(shaders.COPY, blend=True)
             self._painter.draw(area, extent)
 
-    def delete(self) -> None:
-        self._texture.delete()
-        if self._sheet:
-            self._sheet.delete()
+
+class _Shown:
+    """A picture and its texture, which is written only when the picture has changed."""
+
+    def __init__(self, picture: Picture, time: float) -> None:
+        self.picture, self.time = picture, time
+        height, width = picture.lattice.block.shape
+        self.texture = Texture((width, height))
+        self._is_blank = True
+
+    def advance_to(self, time: float) -> None:
+        if self.picture.update(time - self.time) or self._is_blank:
+            self.texture.write(0, 0, self.picture.pixels())
+        self.time, self._is_blank = time, False

@@ -61,7 +61,10 @@ class Renderer:
             with self._painter.painting(window_on_map):
                 scene.ground.overview.draw(scene.bounds)
                 if scene.fog:
-                    scene.fog.draw(scene.bounds)
+                    scene.fog.draw_minimap(1 / min(across, down))
+        else:
+            with scissored(Rect(*(each * client.camera.screen.density for each in box))):
+                clear()
 
     def clipped(self, screen: Screen) -> AbstractContextManager[None]:
         if screen.viewport == (0, 0, *screen.size):
@@ -77,9 +80,12 @@ class Renderer:
     def _drawable(self, client: MapClient) -> Scene | None:
         """The scene, if it is the client's map and has its fog: no frame may show unexplored ground."""
         scene = self._scene
-        if scene and scene.map is client.map and (scene.fog or client.fog == FogStyle.OFF):
-            return scene
-        return None
+        if not (scene and scene.map is client.map):
+            return None
+        if scene.fog_is_stale(client):  # The game has changed something since `update`.
+            with self._painter.painting(client.camera.whole):
+                scene.update_fog(client, 0)
+        return scene if scene.fog or client.fog == FogStyle.OFF else None
 
     @contextmanager
     def _drawing(self, client: MapClient) -> Iterator[Scene | None]:

@@ -22,6 +22,7 @@ class Scene:
         self.occluders = OccluderLayer(painter, shown.files)
         self.terrain: TerrainLayer | None = None
         self.fog: FogLayer | None = None
+        self._fog_shows: object = None
         self._is_new = True
 
     def update(self, client: MapClient, dt: float) -> None:
@@ -34,7 +35,7 @@ class Scene:
         if client.terrain:
             self.terrain = self.terrain or TerrainLayer(self._painter, client.terrain, client.look.terrain)
             self.terrain.update()
-        self._update_fog(client, dt)
+        self.update_fog(client, dt)
 
     def lacking(self, camera: Camera) -> set[str]:
         return {chunk.path for chunk in self.ground.blurred(camera)} | self.occluders.lacking
@@ -44,12 +45,20 @@ class Scene:
             if layer:
                 layer.delete()
 
-    def _update_fog(self, client: MapClient, dt: float) -> None:
-        style, sight, team = choose(FogStyle, client.fog), self.map.sight, client.team
-        if self.fog and not (sight and self.fog.shows == (sight, style, team, sight.vision.forgettings(team))):
-            self.fog.delete()
-            self.fog = None
-        if sight and style is not FogStyle.OFF:
-            cell = self.map.files.manifest.cell
-            self.fog = self.fog or FogLayer(self._painter, sight, cell, client.look, style, team)
-            self.fog.update(dt)
+    def update_fog(self, client: MapClient, dt: float) -> None:
+        if self.fog_is_stale(client):
+            if self.fog:
+                self.fog.delete()
+            self.fog, self._fog_shows = None, self._fog_wanted(client)
+        style = choose(FogStyle, client.fog)
+        if self.map.sight and style is not FogStyle.OFF:
+            self.fog = self.fog or FogLayer(self._painter, self.map.files.manifest, client.look, style, client.team)
+            self.fog.update(self.map.sight, client.camera, dt)
+
+    def fog_is_stale(self, client: MapClient) -> bool:
+        """Whether it is of another team or style, or shows what has since been forgotten."""
+        return self._fog_shows != self._fog_wanted(client)
+
+    def _fog_wanted(self, client: MapClient) -> object:
+        sight = self.map.sight
+        return client.fog, client.team, sight and sight.vision.forgettings(client.team)

@@ -23,24 +23,3 @@ COPY = "void main() { colour = texture(picture, uv); }"
 TINTED = "void main() { colour = texture(picture, uv) * tint; }"
 
 CLAMPED = "void main() { colour = texture(picture, clamp(uv, limits.xy, limits.zw)) * tint; }"
-
-# The picture has a texel of numbers for each tile, and the sheet has its 16 frames one below another.
-_TILES = """
-vec2 tile() { return uv * textureSize(picture, 0); }
-vec4 numbers() { return round(texture(picture, (floor(tile()) + 0.5) / textureSize(picture, 0)) * 255); }
-vec4 frame(float number) {
-    vec2 margin = vec2(0.5, 8) / textureSize(sheet, 0);  // Half a texel, so that no other frame bleeds in.
-    vec2 inside = clamp(fract(tile()), margin, 1 - margin);
-    return textureLod(sheet, vec2(inside.x, (number + inside.y) / 16), 0);
-}
-"""
-
-TERRAIN = _TILES + "void main() { colour = frame(numbers().r); }"
-
-TILE_FOG = (
-    _TILES
-    + """void main() {
-    vec4 both = numbers();
-    colour = mix(unseen * frame(both.g).a, unexplored, frame(both.r).a);
-}"""
-)

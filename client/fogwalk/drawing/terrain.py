@@ -11,7 +11,7 @@ from fogwalk_format.pictures import Pixels
 
 from ..fog import Sheet, Terrain
 from ..fog.corners import tile_numbers
-from . import shaders
+from . import corner_tiles
 from .gpu import Painter, Texture
 
 
@@ -37,8 +37,9 @@ class TerrainLayer:
 
     def draw(self, area: Rect) -> None:
         shown, tile = self._tiles.under(area), self._terrain.tile
+        limits = corner_tiles.limits(self._tiles.bounds, self._tiles.rect((0, 0)))
         for name in filter(self._kinds.__contains__, self._sheets):
-            self._painter.use(shaders.TERRAIN, blend=True)
+            self._painter.use(corner_tiles.TERRAIN, blend=True, limits=limits)
             self._kinds[name].numbers.bind(smooth=False)
             for rows, cols in blocks(self._numbers(name, shown)[..., 0] > 0):
                 x, y = shown.cols.start + cols.start, shown.rows.start + rows.start

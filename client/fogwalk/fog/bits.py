@@ -76,9 +76,8 @@ class PackedGrids:
         """Each word with the one to its right, so that one shift cuts out any 32 cells. A column is contiguous."""
         self._windows: dict[int, NDArray[np.uint64]] = {}
 
-    def write(self, index: int, block: Block, flags: Grid) -> None:
-        """The block must be of whole tiles, as far as the grid goes."""
-        tiles = pack_tiles(flags)
+    def write(self, index: int, block: Block, tiles: Words) -> None:
+        """The tiles are as `pack_tiles` gives them, and the block is of their cells."""
         columns = tiles.swapaxes(0, 1).reshape(tiles.shape[1], -1)
         first, top = (block.cols.start + MARGIN) // WIDTH, block.rows.start + MARGIN
         halves = self._pairs[index, :, top : top + columns.shape[1]].view("<u4")

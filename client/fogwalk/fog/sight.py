@@ -11,7 +11,7 @@ from fogwalk_format.geometry import Block, Cell
 from fogwalk_format.grids import MAX_LEVEL, Grid, label
 
 from .arrays import Indices, distinct
-from .bits import WIDTH, PackedGrids, Words, pack, tiles_under, to_planes, to_rows, unpack
+from .bits import WIDTH, PackedGrids, Words, pack, pack_tiles, tiles_under, to_planes, to_rows, unpack
 from .checks import as_grid
 from .shadows import Shadows, shadows_for
 from .sides import far_sides
@@ -85,17 +85,20 @@ class Obstacles:
         self._blockers = PackedGrids(self._top + 1, shape)
         """For a viewer on each level, what blocks its sight."""
         self._too_high = PackedGrids(self._top + 1, shape)
+        self.tiles: Words = np.zeros((*tiles_under(Block.whole(shape)).shape, WIDTH), np.uint32)
+        """`opaque`, packed."""
         self.update(Block.whole(shape))
         self.brush: Grid | None = None if brush is None else as_grid("brush", brush, shape).astype(bool)
         self._patches = None if self.brush is None else label(self.brush)
 
     def update(self, block: Block) -> None:
         """Take in a change to `opaque`."""
-        block = tiles_under(block).scaled(WIDTH)
-        opaque = self.opaque[block]
+        tiles = tiles_under(block)
+        block = tiles.scaled(WIDTH)
+        self.tiles[tiles] = opaque = pack_tiles(self.opaque[block])
         self._blockers.write(self._top, block, opaque)
         for level in range(self._top):
-            higher = self._height[block] > level
+            higher = pack_tiles(self._height[block] > level)
             self._blockers.write(level, block, opaque | higher)
             self._too_high.write(level, block, higher & ~opaque)
 

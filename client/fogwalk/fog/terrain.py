@@ -5,7 +5,6 @@ from fogwalk_format.geometry import Block, Point, Size, Tiling, as_point
 from fogwalk_format.grids import Grid
 
 from .corners import CornerGrid
-from .light import merged
 
 
 class Terrain:
@@ -55,5 +54,13 @@ class Terrain:
         self._note(vertices.grown(1, self.shape))
 
     def _note(self, tiles: Block) -> None:
-        self._changes = merged(self._changes, tiles)
+        self._changes = _merged(self._changes, tiles)
         self.revision += 1
+
+
+def _merged(blocks: list[Block], new: Block) -> list[Block]:
+    """The blocks with one more, joined wherever they overlap."""
+    while overlapped := next(filter(new.overlaps, blocks), None):
+        blocks = [block for block in blocks if block is not overlapped]
+        new = new.joined(overlapped)
+    return [*blocks, new]

@@ -5,45 +5,65 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk_format.geometry import Block
+from fogwalk_format.geometry import Block, Rect
 from fogwalk_format.grids import Grid, any_in_spans
+from fogwalk_format.pictures import Pixels
 
 from .corners import tile_numbers
-from .light import EXPLORED, VISIBLE, Light
+from .known import Known
+from .lattice import Lattice, Squares, all_round, rounded
+from .levels import FULL, Shares
+from .light import raised
 from .sheets import Sheet
+from .spreading import EXPLORED, VISIBLE
 
 SOLID = 15
+CLOUD = 1.5  # tiles that fog may reach from an unexplored cell: half to a corner, and one from there
 
 
 class TilePicture:
-    """A texel holds its tile's number twice: for the unexplored corners, and for the unseen ones."""
+    """Tiles alone would bury a door, a thin wall or a pillar in the fog of what lies behind it.
 
-    def __init__(self, light: Light, cell_size: int, tile_size: int) -> None:
-        self._light = light
-        self.texel = tile_size
-        self._cells_per_tile = tile_size / cell_size
-        self.shape = tuple(math.ceil(cells / self._cells_per_tile) for cells in light.shape)
-        self._numbers = np.full((*self.shape, 4), SOLID, np.uint8)
+    So only red holds the tiles, one to a texel from the top left: the number for its unexplored corners, plus 16 times
+    that for its unseen ones. The rest are exact, texel by texel. Green is 0 just behind a wall, where the tiles leave
+    the fog out. Blue and alpha mark the free-standing blockers that are explored, and those that are visible.
+    A tile must be two texels across at least.
+    """
 
-    def pixels(self, block: Block) -> NDArray[np.uint8]:
-        return self._numbers[block]
+    def __init__(self, known: Known, lattice: Lattice, tile: int) -> None:
+        self.lattice = lattice
+        self._cells_per_tile = tile / max(lattice.texel, known.cell_size)
+        (rows, cols), scale = lattice.block, lattice.texel / tile
+        self._tiles = Block(slice(rows.start, rows.stop - 1), slice(cols.start, cols.stop - 1)).scaled(scale)
+        self.corner = Rect(self._tiles.cols.start * tile, self._tiles.rows.start * tile, tile, tile)
+        """The first tile."""
+        self._margin = math.ceil(CLOUD / scale)
+        self._squares = Squares(known, lattice, self._margin, CLOUD * tile)
 
-    def update(self, changes: list[Block], dt: float) -> list[Block]:
-        """Take in changed cells, and return the tiles that changed. Tiles do not ease."""
-        return [self._redraw(cells) for cells in changes]
+    def update(self, dt: float) -> bool:
+        """Whether the pixels have changed. Tiles do not ease."""
+        return self._squares.light.has_changed
 
-    def _redraw(self, changed: Block) -> Block:
-        tiles = changed.scaled(1 / self._cells_per_tile).grown(1, self.shape)
-        cells = tiles.scaled(self._cells_per_tile).grown(math.ceil(self._cells_per_tile), self._light.shape)
-        flags = self._light.flags(cells)
-        for channel, flag in enumerate((EXPLORED, VISIBLE)):
-            # A corner is fogged if any cell within half a tile is, so that no unexplored floor shows.
-            fogged: Grid = flags & flag == 0
-            for axis, (span, origin) in enumerate(zip(tiles, cells, strict=True)):
-                edges = (np.arange(span.start, span.stop + 2) - 0.5) * self._cells_per_tile - origin.start
-                fogged = any_in_spans(fogged, edges, axis)
-            self._numbers[*tiles, channel] = tile_numbers(fogged)
-        return tiles
+    def pixels(self) -> Pixels:
+        explored, visible, behind, standing = self._squares.light.read()
+        unexplored = self._numbers(raised(explored, behind, EXPLORED) <= FULL // 2)
+        unseen = self._numbers(raised(visible, behind, VISIBLE) <= FULL // 2)
+        pixels = np.zeros((*self.lattice.block.shape, 4), np.uint8)
+        pixels[*Block.whole(self._tiles.shape), 0] = unexplored + 16 * unseen
+        for channel, cells in enumerate((behind == 0, standing > 0, standing >= VISIBLE), 1):
+            pixels[..., channel] = self._exactly(cells)
+        return pixels
+
+    def _exactly(self, cells: Grid) -> Shares:
+        edge = slice(self._margin - 1, 1 - self._margin)
+        return (rounded(all_round(self._squares.of(cells)[edge, edge])) * FULL + 0.5).astype(np.uint8)
+
+    def _numbers(self, fogged: Grid) -> NDArray[np.uint8]:
+        """A corner is fogged if any cell within half a tile is, so that no unexplored floor shows."""
+        for axis, (span, cells) in enumerate(zip(self._tiles, self._squares.block, strict=True)):
+            edges = (np.arange(span.start, span.stop + 2) - 0.5) * self._cells_per_tile - cells.start
+            fogged = any_in_spans(fogged, edges, axis)
+        return tile_numbers(fogged)
 
 
 def mask_frames(sheet: Sheet | None) -> NDArray[np.uint8]:

@@ -129,6 +129,11 @@ class Vision:
             raise InvalidValue(f"the grid has {shape} rows and columns of tiles, and not all of {tiles!r}") from None
         return unpack(self._pages.read(self._slot(team), numbers, ever))
 
+    def words(self, tiles: Indices, team: int = 0) -> tuple[Words, Words, Words]:
+        """The opaque, explored and visible cells of tiles counted along the rows, as 32 words each (see `bits`)."""
+        explored, visible = (self._pages.read(self._slot(team), tiles, ever) for ever in (True, False))
+        return self._obstacles.tiles.reshape(-1, WIDTH).take(tiles, axis=0), explored, visible
+
     def watch(self, team: int = 0) -> Changes:
         """Collect a team's changed tiles for as long as the result is kept. It starts with all that it has seen."""
         changes = Changes(self._pages.tiles_of(self._slot(team)), self._pages.cols)

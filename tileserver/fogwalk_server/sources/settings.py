@@ -86,6 +86,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     invert: tuple[Mask, ...] = ()
     mask_pixel: tuple[PixelSide, PixelSide] | None = None
     palette: Palette = Palette()
+    upright: bool | None = None
     occluder: Many[OccluderTable] = ()
     portal: Several[PortalTable] = ()
     door: Several[DoorTable] = ()
@@ -95,6 +96,11 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.background:
             ImageColor.getrgb(self.background)
+
+    def is_upright(self, *, has_occluders: bool) -> bool:
+        """Squashed mask pixels tell of a slanted view. Occluders, where there are any, say better what stands."""
+        width, height = self.mask_pixel or (1, 1)
+        return width > height and not has_occluders if self.upright is None else self.upright
 
 
 _TABLES: dict[str, type[Record]] = {

@@ -1,5 +1,6 @@
 """Universal VTT files, as Dungeondraft and DungeonFog export them."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +18,7 @@ from .shapes import Outline, rasterise
 from .source import Source
 
 MAX_BYTES = 2**30
+PILLAR, OBJECT = 1, 4  # squares across, at most; a larger loop may be a room or a tent
 
 Squares = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
@@ -61,7 +63,9 @@ def read_uvtt(file: Path) -> Source:
         # By the picture's real size, since people shrink it and leave pixels_per_grid as it was.
         return (vector.x - origin.x) * width / squares.x, (vector.y - origin.y) * height / squares.y
 
-    walls = [Outline(list(map(place, line))) for line in content.line_of_sight + content.objects_line_of_sight]
+    # An object or a pillar is solid, so that the fog does not take its inside for a hidden room.
+    walls = [Outline(list(map(place, line)), _is_loop(line, PILLAR)) for line in content.line_of_sight]
+    walls += [Outline(list(map(place, line)), _is_loop(line, OBJECT)) for line in content.objects_line_of_sight]
     doors = [
         Door.along(place(each.bounds[0]), place(each.bounds[1]), is_open=not each.closed) for each in content.portals
     ]
@@ -69,3 +73,9 @@ def read_uvtt(file: Path) -> Source:
     in_picture = [door for door in doors if door.rect.overlaps(Rect(0, 0, width, height))]
     settings = amended(settings, file, door=[*settings.door, *in_picture])
     return Source(file.stem, painting, [file], settings, {"wall": partial(rasterise, walls)})
+
+
+def _is_loop(line: list[_Vector], widest: float) -> bool:
+    """Whether a line ends where it starts, and is no wider or higher than this many squares."""
+    points = [(each.x, each.y) for each in line]
+    return len(points) > 3 and math.dist(points[0], points[-1]) < 0.05 and max(Rect.around(points)[2:]) <= widest
