@@ -17,7 +17,7 @@ BENCHMARKS = {
     "saves": ([], []),
     "commands": ([], []),
     "streaming": ([], sorted(DATA.glob("traces/*.down"))),
-    "blur": (["npm", "chromium"], []),
+    "haze": (["Xvfb", "npm", "chromium"], []),
 }
 
 failed = False

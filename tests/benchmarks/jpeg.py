@@ -23,6 +23,7 @@ from fogwalk_format.pictures import decode_pixels
 from fogwalk_format.pyramid import Pyramid
 from fogwalk_format.regions import Regions
 from fogwalk_server.sources import read_source
+from tests.benchmarks.pictures import as_file, painting_of, similarity, with_occluders
 from tests.benchmarks.report import heading, row
 from tests.support import manifest_of, occluders_of, regions_of
 
@@ -30,24 +31,8 @@ VIEW = Rect(0, 0, 1280, 720)
 STEPS = ["thumbnail", "minimap", "stage 1", "stage 2", "stage 3", "whole", "peer"]
 
 
-def as_file(image, kind="BMP", **options):
-    image.save(file := BytesIO(), kind, **options)
-    return file
-
-
 def box(rect):
     return tuple(round(edge) for edge in (rect.x, rect.y, rect.right, rect.bottom))
-
-
-def similarity(image, other):
-    """The mean SSIM over whole blocks of 8x8, which are set off from JPEG's own."""
-    cols, rows = ((side - 3) // 8 for side in image.size)
-    greys = (np.asarray(each.convert("L"), np.float32)[3:, 3:][: 8 * rows, : 8 * cols] for each in (image, other))
-    a, b = (grey.reshape(rows, 8, cols, 8).swapaxes(1, 2).reshape(-1, 64) for grey in greys)
-    mean_a, mean_b = a.mean(1), b.mean(1)
-    shared = (a * b).mean(1) - mean_a * mean_b
-    brightness = (2 * mean_a * mean_b + 6.5) / (mean_a**2 + mean_b**2 + 6.5)
-    return float(np.mean(brightness * (2 * shared + 58.5) / (a.var(1) + b.var(1) + 58.5)))
 
 
 class Trial:
@@ -56,7 +41,7 @@ class Trial:
         self.manifest = manifest_of(self.folder)
         self.pyramid = Pyramid(self.manifest.size, self.manifest.chunk)
         self.chunks = self.pyramid.under(self.pyramid.bounds, 0)
-        self.painting = Image.fromarray(np.vstack(list(self.source.painting.strips(600, over=(0, 0, 0)))))
+        self.painting = painting_of(self.source)
 
     def stages(self):
         """For each whole chunk: the bytes of its four stages, and the shortfall at each step."""
@@ -79,7 +64,7 @@ class Trial:
 
     def finished(self):
         """Our bytes as a share of the peer's, both scores at the spawn, and the least lead that we have in a view."""
-        original, ours, theirs = (self.painting.copy() for _ in range(3))
+        ours, theirs = self.painting.copy(), self.painting.copy()
         our_bytes = their_bytes = 0
         for chunk in self.chunks:
             area, file = box(self.pyramid.rect(chunk)), self.folder / chunk.path
@@ -87,11 +72,10 @@ class Trial:
             our_bytes, their_bytes = our_bytes + file.stat().st_size, their_bytes + plain.tell()
             ours.paste(Image.open(file), area)
             theirs.paste(Image.open(plain), area)
-        cutouts = {cutout.name: cutout.picture() for cutout in self.source.cutouts()}
+        original, theirs = (with_occluders(ground, self.source, self.folder) for ground in (self.painting, theirs))
         for item, rect, *_ in occluders_of(self.folder):
-            exact, published = cutouts[item.name], Image.open(self.folder / item.path).convert("RGBA")
-            for canvas, picture in [(original, exact), (theirs, exact), (ours, published)]:
-                canvas.paste(picture, box(rect)[:2], picture)
+            published = Image.open(self.folder / item.path).convert("RGBA")
+            ours.paste(published, box(rect)[:2], published)
         scores = []
         for centre in [self.manifest.spawn, *np.random.default_rng(0).random((3, 2)) * self.manifest.size]:
             view = box(VIEW.centred_on(centre).slid_into(self.pyramid.bounds))

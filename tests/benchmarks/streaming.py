@@ -1,4 +1,4 @@
-"""Streaming against itself: frames while chunks pour in, a tenfold map, and a thousand bad networks.
+"""Streaming against itself: first frames, small chunks, frames while chunks pour in, a tenfold map and bad networks.
 
 python -m tests.benchmarks.streaming [TRACE]...
 """
@@ -16,11 +16,12 @@ import numpy as np
 import psutil
 import pyglet
 
-from fogwalk import Streamer, Streaming
+from fogwalk import MapClient, Streamer, Streaming, build
 from fogwalk.route import Route
 from fogwalk.testing import make_map, simulate_walk
 from fogwalk.viewer.window import open_window
 from fogwalk_server.netsim.spec import parse_link
+from tests.benchmarks.commands import make_source
 from tests.benchmarks.report import heading, row
 from tests.benchmarks.routes import random_route
 from tests.support import ROOT, listening, stitched
@@ -57,13 +58,50 @@ def smoothness(window):
         row(f"link {link}", pouring, loaded, pouring / loaded)
 
 
-async def first_picture(url, map_id):
-    async with Streamer(url, Streaming(cache_dir=None)) as streamer:
-        opening = asyncio.create_task(streamer.open(map_id))
-        await asyncio.sleep(0)
-        await streamer.read((2000, 2000, 1280, 720))
-        await opening
-        return streamer.stats
+def first_frames(url, map_id, at):
+    """Seconds until the first lit frame, until play can start, and until the view is sharp."""
+    started, times = time.perf_counter(), {}
+    with MapClient(url, map_id, at=at, streaming=Streaming(cache_dir=None)) as client:
+        while len(times) < 3:
+            time.sleep(1 / 60)
+            client.update(1 / 60)
+            for name, has_come in enumerate([client.stats.time_to_first_picture, client.world, client.is_sharp]):
+                if has_come:
+                    times.setdefault(name, time.perf_counter() - started)
+    return [times[name] for name in range(3)]
+
+
+def opening():
+    heading("With fog on 3g, seconds", "first lit", "playable", "sharp")
+    with tempfile.TemporaryDirectory() as scratch:
+        make_source(Path(scratch, "huge"), (65_536, 16_000))
+        build(Path(scratch, "huge"), scratch)
+        for res, name, map_id, at in [
+            (DEMO, "the demo", "vale", None),
+            (DEMO, "the demo, not named", None, None),
+            (DEMO, "the demo, away from the spawn", "vale", (4000, 2200)),
+            (scratch, "65,536x16,000", "huge", None),
+            (scratch, "65,536x16,000, away from the spawn", "huge", (8200, 4100)),
+        ]:
+            with listening("serve", res, "--net", "3g") as url:
+                row(name, *first_frames(url, map_id, at))
+
+
+def small_chunks():
+    async def read(url, map_id):
+        async with Streamer(url, Streaming(cache_dir=None)) as streamer:
+            await streamer.open(map_id)
+            started = time.perf_counter()
+            await streamer.read((0, 0, *size))
+            return time.perf_counter() - started
+
+    heading("One read in chunks of 32 px, on loopback", "chunks", "seconds", "ms a chunk")
+    with tempfile.TemporaryDirectory() as res:
+        make_map(res, "small", (4096, 2304), toml="chunk = [32, 32]")
+        with listening("serve", res) as url:
+            for size in [(1280, 720), (4096, 2304)]:
+                count, seconds = size[0] * size[1] // 32**2, asyncio.run(read(url, "small"))
+                row("{}x{}".format(*size), str(count), seconds, 1000 * seconds / count)
 
 
 def tenfold(window):
@@ -71,19 +109,7 @@ def tenfold(window):
 
     painting = stitched(DEMO / "map/vale")
     with tempfile.TemporaryDirectory() as res:
-        make_map(res, "usual", painting=painting)
         make_map(res, "tenfold", painting=np.tile(painting, (4, 4, 1))[:12650, :17240])
-        with listening("serve", res, "--net", "3g") as url:
-            usual, large = (asyncio.run(first_picture(url, map_id)) for map_id in ("usual", "tenfold"))
-        heading("On 3g, seconds", "tenfold map", "usual map", "ratio")
-        for name in ("time_to_first_picture", "time_to_sharp"):
-            row(
-                name.replace("_", " "),
-                getattr(large, name),
-                getattr(usual, name),
-                getattr(large, name) / getattr(usual, name),
-            )
-
         heading("An hour of walking at 260 px/s, in virtual time", "MB", "requests")
         for name, place, size in [
             ("the demo", (DEMO, "vale"), (5452, 4000)),
@@ -132,6 +158,8 @@ def main(traces=()):
             "1000",
             str(sum(pool.map(partial(ends_well, links), range(1000)))),
         )
+    opening()
+    small_chunks()
     with closing(open_window((1280, 720), headless=True)) as window:
         smoothness(window)
         tenfold(window)

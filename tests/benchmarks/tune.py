@@ -20,11 +20,14 @@ LINKS = ["3g", "slow-4g", "cable", "dsl", "edge", "10mbit,200ms"]
 WALKS = 72
 CONSTANTS = {
     "HEADROOM": scheduler,
+    "PACE": scheduler,
     "LEAD": loader,
     "PATIENCE": forecast,
     "DRIFT": forecast,
     "SWERVE": forecast,
     "LIKELY": wants,
+    "LIKELY_ENOUGH_TO_FINISH": wants,
+    "FIRST_STAGE_PER_PIXEL": wants,
     "NEARNESS": wants,
 }
 
@@ -49,7 +52,7 @@ def main():
         for name, module in CONSTANTS.items():
             for value in getattr(module, name) * np.array([0.6, 1.6]):
                 blur, size = np.exp(np.log(trial(name, value) / usual).mean(axis=0))
-                print(f"{name:>9} = {value:<6.3g} blur {blur:.3f}  bytes {size:.3f}", flush=True)
+                print(f"{name:>23} = {value:<6.3g} blur {blur:.3f}  bytes {size:.3f}", flush=True)
 
 
 if __name__ == "__main__":
