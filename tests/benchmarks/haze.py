@@ -98,9 +98,8 @@ class Trial:
     def _shortfall(self, shot, when, frames):
         """Against the place, of those that the client has lately shown, that the shot is most like."""
         recent = [frame for frame in frames if when - LAG <= frame["t"] <= when + 0.02] or frames[:1]
-        boxes = {
-            (x, y, x + VIEW.width, y + VIEW.height) for x, y, _, _ in (map(round, each["view"]) for each in recent)
-        }
+        corners = {(round(frame["view"][0]), round(frame["view"][1])) for frame in recent}
+        boxes = [(x, y, x + VIEW.width, y + VIEW.height) for x, y in corners]
         sample = np.asarray(shot.convert("L"))[::9, ::9].astype(int)
         box = min(boxes, key=lambda box: np.abs(np.asarray(self.original.crop(box))[::9, ::9] - sample).sum())
         original = self.original.crop(box)

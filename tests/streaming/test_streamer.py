@@ -17,7 +17,8 @@ from aiohttp import web
 from fogwalk import Damaged, InvalidValue, NotFound, Refused, Streamer, Streaming, Unavailable
 from fogwalk.route import Route
 from fogwalk.streaming.hosts import connect
-from fogwalk.testing import Cut, Flip, Login, Status, simulate_walk, until
+from fogwalk.streaming.planner import Planner
+from fogwalk.testing import Cut, Flip, Login, Status, make_map, simulate_walk, until
 from fogwalk.testing.walks import follow
 from fogwalk_server.server import listening, mount
 from tests.support import JPEG_ERROR, assert_no_byte_twice, dead_url, difference, program, stitched
@@ -69,6 +70,15 @@ async def test_any_number_of_reads_may_be_under_way_at_once(server, res):
         await streamer.open("usual")
         for (x, y, width, height), pixels in zip(areas, await asyncio.gather(*map(streamer.read, areas)), strict=True):
             assert np.array_equal(pixels, truth[y : y + height, x : x + width])
+
+
+async def test_small_chunks_are_not_planned_again_for_each_that_arrives(tmp_path, monkeypatch):
+    painting, plans, plan = make_map(tmp_path, size=(640, 640), toml="chunk = [32, 32]"), [], Planner.plan
+    monkeypatch.setattr(Planner, "plan", lambda *arguments, **options: plans.append(1) or plan(*arguments, **options))
+    async with Streamer(tmp_path) as streamer:
+        await streamer.open()
+        assert difference(await streamer.read((0, 0, 640, 640)), painting) < JPEG_ERROR
+    assert len(plans) < 20
 
 
 async def test_a_folder_is_read_with_no_server_and_no_cache(res, tmp_path):

@@ -11,9 +11,9 @@ from .messages import Interest, Message
 from .settings import Streaming
 from .thread import LoopThread
 
-# Seconds. Frames upload two chunks each, so decoding faster shows nothing sooner, and a burst would starve
-# the frame thread of the GIL.
-DECODE_INTERVAL = 0.006
+# Pixels a second. Frames upload two chunks each, so decoding faster shows nothing sooner, and a burst would
+# starve the frame thread of the GIL.
+DECODE_PACE = 25_000_000
 
 
 @asynccontextmanager
@@ -34,7 +34,7 @@ class BackgroundFeed(Feed):
         self._messages: SimpleQueue[Message] = SimpleQueue()
         self._thread = LoopThread(loading(source, settings, self._messages.put), "fogwalk-loader")
         self._loader = self._thread.entered.result()
-        self._thread.post(self._loader.decoder.pace, DECODE_INTERVAL)
+        self._thread.post(self._loader.decoder.pace, DECODE_PACE)
 
     def visit(self, map_id: str | None, interest: Interest) -> None:
         self._thread.post(self._loader.open, self.open(map_id), map_id, interest)

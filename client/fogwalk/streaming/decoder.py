@@ -1,6 +1,7 @@
 """The stage between checked bytes and memory: one file at a time, on another thread."""
 
 import asyncio
+import math
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,8 @@ from .disk import DiskCache
 from .downloads import Download, cache_key
 from .files import Decoded, PictureFile, StampedFile
 from .visit import Want
+
+LONGEST_PAUSE = 0.008  # seconds
 
 Done = Callable[[Want, Decoded | FogwalkError], None]
 
@@ -27,11 +30,11 @@ class Decoder:
         self._queue: OrderedDict[str, tuple[Want, Download]] = OrderedDict()
         self._under_way: tuple[StampedFile[Any], int] | None = None
         self._task: asyncio.Task[None] | None = None
-        self._next_picture = self._interval = 0.0
+        self._next_picture, self._pace = 0.0, math.inf
 
-    def pace(self, interval: float) -> None:
-        """Leave at least so many seconds from the start of one picture to the next."""
-        self._interval = interval
+    def pace(self, pixels_a_second: float) -> None:
+        """Decode pictures no faster than this."""
+        self._pace = pixels_a_second
 
     def add(self, want: Want, download: Download) -> None:
         if self._under_way != (download.file, download.stage):
@@ -56,7 +59,7 @@ class Decoder:
                 if clock() < self._next_picture:
                     await asyncio.sleep(self._next_picture - clock() + 1e-6)
                     continue
-                self._next_picture = clock() + self._interval
+                self._next_picture = clock() + min(math.prod(download.file.pixels) / self._pace, LONGEST_PAUSE)
             del self._queue[want.address]
             self._done(want, await self._decode(download))
         self._task = None

@@ -191,11 +191,16 @@ class Loader:
             self._scheduler.reached(want.address, len(result.content))
             self._decode_if_grown(want, result)
             if len(result.content) < stop:  # The cache had less than that.
-                self._plan()
+                self._reconsider(want)
 
     def _guessed(self, want: Want) -> None:
         want.visit.guessed.add(want.file.path)
-        self._plan()
+        self._reconsider(want)
+
+    def _reconsider(self, want: Want) -> None:
+        """Ask for no more of a file until the next plan, which comes soon."""
+        self._scheduler.reached(want.address, math.inf)
+        self._replan.set_by(self._rested_at)
 
     def _learnt(self, visit: Visit, found: str | Published, *, is_current: bool = True) -> None:
         """Take in a table's first map, or a manifest."""

@@ -21,6 +21,7 @@ from .messages import Published
 
 T = TypeVar("T")
 
+REMEMBERED_CHUNKS = 20_000  # Each plan and each frame asks after the same ones.
 FAR = 1 / 8  # screen pixels per map pixel, below which the occluders that are drawn into the chunks will do
 
 
@@ -32,6 +33,8 @@ class MapFiles:
         self.map_id, self.manifest, self.thumbnail, self.start = published
         self.pyramid = Pyramid(self.manifest.size, self.manifest.chunk)
         self._regions, self._store = regions.Regions(self.manifest), store
+        self._listings: dict[Chunk, RegionFile] = {}
+        self._chunks: dict[Chunk, ChunkFile] = {}
         stamps, shape = self.manifest.files, self.manifest.cells.shape
         self.minimap = MinimapFile(layout.MINI, (stamps.mini,), (MAX_MINI_SIDE, MAX_MINI_SIDE))
         self.walk = GridFile(layout.WALK, (stamps.walk,), shape)
@@ -76,14 +79,19 @@ class MapFiles:
 
     def chunk(self, chunk: Chunk) -> ChunkFile | None:
         """None until the region that lists it has arrived."""
-        region = self.get(self.listing(chunk))
-        return ChunkFile(chunk.path, region.stages(chunk), self.pyramid.pixels(chunk)) if region else None
+        if (file := self._chunks.get(chunk)) is None and (region := self.get(self.listing(chunk))):
+            file = self._chunks[chunk] = ChunkFile(chunk.path, region.stages(chunk), self.pyramid.pixels(chunk))
+        return file
 
     def item(self, item: Item) -> ItemFile:
         return ItemFile(item.path, (item.stamp,), item.size)
 
     def listing(self, chunk: Chunk) -> RegionFile:
-        return _region_file(self._regions.listing(chunk))
+        if chunk not in self._listings:
+            if len(self._listings) >= REMEMBERED_CHUNKS:
+                self._listings, self._chunks = {}, {}
+            self._listings[chunk] = _region_file(self._regions.listing(chunk))
+        return self._listings[chunk]
 
     def regions(self, area: Rect, scale: float = 1) -> list[RegionFile]:
         """Those that list the occluders that are worth drawing in an area."""

@@ -36,6 +36,7 @@ DETAIL_POWER = 0.5
 SMALL_GRID = 12_000  # bytes; larger ones wait for a first coarse picture
 FEW_REGIONS = 40_000  # bytes; a map with no more has them all fetched, so that a jump need not wait for one
 FIRST_GUESSES = 8
+USUAL_SIGHT = 490  # px round the player, whose regions the first light needs
 
 # As guesses, in bytes.
 REGION_SIZE = 6000
@@ -90,7 +91,9 @@ def opening(visit: Visit, interest: Interest | None) -> list[Want]:
     chunks = sorted(pyramid.shown(view, interest.scale), key=lambda each: pyramid.rect(each).distance(view.centre))
     chunks = chunks[:FIRST_GUESSES]
     squares = Tiling((MAX_SIDE, MAX_SIDE), (DEFAULT_REGION, DEFAULT_REGION))
-    for square in dict.fromkeys(squares.at(pyramid.rect(chunk)[:2]) for chunk in chunks):
+    listings = [squares.at(pyramid.rect(chunk)[:2]) for chunk in chunks]
+    in_sight = squares.under(Rect(*interest.focus, 0, 0).grown(USUAL_SIGHT)).cells()
+    for square in dict.fromkeys([*listings, *in_sight]):
         wants.append(Want(visit, Guess(layout.region_path(*square), REGION_SIZE)))
     return wants + [Want(visit, _guess(pyramid, chunk)) for chunk in chunks]
 
@@ -186,7 +189,8 @@ class Ranking:
 
     def _regions(self) -> Iterator[Ranked]:
         view, scale = self._interest.view, self._interest.scale
-        for file in self._files.regions(view, scale):
+        round_player = Rect(*self._interest.focus, 0, 0).grown(USUAL_SIGHT)
+        for file in self._files.regions(view, scale) + self._files.regions(round_player):
             yield Ranked(Tier.FOUNDATION, 0, whole(self._visit, file))
         for file in self._files.regions(view.grown(ITEM_MARGIN * view.width), scale):
             cost = self._cost(file.size, MINIMAP_WORTH * view.area, view)
