@@ -151,16 +151,15 @@ def filming(display, log):
 
 
 def save_strip(films, file):
-    """The middle of the screen at true size, in a row for each client."""
-    width, height, gap = 420, 260, 6
-    middle = Rect(0, 0, width, height).centred_on((VIEW.width / 2 - 110, VIEW.height / 2 - 70))
+    """The screen at half size, in a row for each client."""
+    width, height, gap = VIEW.width // 2, VIEW.height // 2, 8
     strip = Image.new("RGB", (len(STRIP_SECONDS) * (width + gap) - gap, len(films) * (height + gap) - gap), "white")
     for (down, (name, shots)), (across, seconds) in product(enumerate(films.items()), enumerate(STRIP_SECONDS)):
         shot = shots[min(shots, key=lambda when, seconds=seconds: abs(when - seconds))]
-        part = shot.crop((middle.x, middle.y, middle.right, middle.bottom))
-        ImageDraw.Draw(part).text((10, 8), f"{name}, {seconds} s", font_size=20, stroke_width=3, stroke_fill="black")
+        part = shot.reduce(2)
+        ImageDraw.Draw(part).text((10, 8), f"{name}, {seconds} s", font_size=36, stroke_width=3, stroke_fill="black")
         strip.paste(part, (across * (width + gap), down * (height + gap)))
-    strip.save(file, quality=92, subsampling=0)
+    strip.save(file, quality=88)
 
 
 def main(source, links, strip):

@@ -178,7 +178,7 @@ def test_the_painting_has_a_digest_of_its_own_and_a_small_thumbnail(tmp_path):
 
     painting = noise((64, 64, 3)).repeat(10, axis=0).repeat(10, axis=1)
     first = manifest(painting)
-    assert 0 < len(first.thumbnail) <= 900
+    assert 0 < len(first.thumbnail) <= 1100
     assert manifest(painting, 'name = "Other"').thumbnail == first.thumbnail
     assert manifest(painting, "quality = 50\nchunk = [99, 99]").painting == first.painting
     painting[-1, -1] ^= 1

@@ -26,8 +26,8 @@ from .webp import encode_webp
 
 # Stretched over the screen, the minimap is hardly better than the thumbnail. So it is sized for a corner of a HUD.
 MINI_SIDE, MINI_QUALITY = 256, 60
-THUMBNAIL_SIDES, THUMBNAIL_QUALITY = (64, 48, 32), 40
-THUMBNAIL_BYTES = 900  # It is in the manifest, which everything waits for.
+THUMBNAIL_SIDES, THUMBNAIL_QUALITY = (64, 48, 32), 65
+THUMBNAIL_BYTES = 1100  # It is in the manifest, which everything waits for.
 
 Progress = Callable[[int, int], None]
 """Is told how many chunks are done, and how many there are."""
@@ -162,7 +162,8 @@ def _joined(pieces: dict[Cell, _Piece], width: int, height: int) -> Image.Image:
 
 def _thumbnail(coarsest: Image.Image, pyramid: Pyramid) -> bytes:
     for side in THUMBNAIL_SIDES:
-        content = encode_webp(np.asarray(_shrunk(coarsest, pyramid, side)), Q=THUMBNAIL_QUALITY, effort=6)
+        pixels = np.asarray(_shrunk(coarsest, pyramid, side))
+        content = encode_webp(pixels, Q=THUMBNAIL_QUALITY, effort=6, smart_subsample=True)
         if len(content) <= THUMBNAIL_BYTES:
             break
     return content
