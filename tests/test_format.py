@@ -83,10 +83,17 @@ def test_each_frozen_map_opens_whole(version):
         assert (start_patch(manifest).brush == patch.brush[start_patch(manifest).block]).all()
 
 
+def test_the_frozen_flat_painting_opens_whole():
+    [part] = occluders_of(folder := SAMPLES / "format-2/map/flat")
+    assert (part.rect, part.base[0], part.base[-1], part.item.is_mask) == ((20, 10, 64, 62), (20, 40), (84, 72), True)
+    assert part.item.stamp.matches(content := (folder / part.item.path).read_bytes())
+    assert decode_pixels(content, part.item.size)[[5, 50], 0, 3].tolist() == [255, 0]
+
+
 def test_a_region_may_grow_at_the_end_of_any_record():
     [(file, region)] = regions_of(folder := SAMPLES / "format-2/map/sample").items()
     steps, hashes, items, occluders, cells = msgspec.msgpack.decode(zlib.decompress((folder / file.path).read_bytes()))
-    later = [steps, hashes, [[*items[0], "new"]], [[*occluders[0][:4], 0, [1, 2]]], [*cells, 3], "more"]
+    later = [steps, hashes, [[*items[0], "new"]], [[*occluders[0][:4], 0, [1, 2]]], [*cells, 3], [], "more"]
     grown = file.decode(zlib.compress(msgspec.msgpack.encode(later)))
     assert (grown.occluders.all, grown.stages(Chunk(0, 0))) == (region.occluders.all, region.stages(Chunk(0, 0)))
 

@@ -32,6 +32,8 @@ SAMPLES = ROOT / "tests/samples/format-1"
 OLD_MAP, MAP = SAMPLES / "map/sample", ROOT / "tests/samples/format-2/map/sample"
 MANIFEST = manifest_of(MAP)
 REGION = Regions(MANIFEST).listing(Chunk(0, 0))
+FLAT = MAP.with_name("flat")
+FLAT_REGION = Regions(manifest_of(FLAT)).listing(Chunk(0, 0))
 SAVES = ROOT / "tests/samples/format-2/saves"
 ODDITIES = [
     b"",
@@ -102,6 +104,10 @@ PARSERS = {
     "inside a region": (
         zlib.decompress((MAP / REGION.path).read_bytes()),
         partial(use_region, lambda content: REGION.decode(zlib.compress(content))),
+    ),
+    "inside a region with parts": (
+        zlib.decompress((FLAT / FLAT_REGION.path).read_bytes()),
+        partial(use_region, lambda content: FLAT_REGION.decode(zlib.compress(content))),
     ),
     "stage": ((MAP / "0/0.jpg").read_bytes()[: FIRST_STAGE.size], decoding(decode_pixels, (500, 80))),
     "mini": (OLD_MAP / "mini.jpg", decoding(decode_pixels, (1024, 1024), exact=False)),

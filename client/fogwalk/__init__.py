@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from .client import MapClient as MapClient
     from .client import load_world as load_world
-    from .drawing.occluders import Actor as Actor
+    from .drawing.actors import Actor as Actor
     from .drawing.view import MapView as MapView
     from .fog import Look as Look
     from .streaming.feed import ChunkState as ChunkState
@@ -40,7 +40,7 @@ _NAMES = {
     "fogwalk_format.records": "Door Manifest",
     "fogwalk_server.server": "mount",
     ".client": "MapClient load_world",
-    ".drawing.occluders": "Actor",
+    ".drawing.actors": "Actor",
     ".drawing.view": "MapView",
     ".fog": "Look",
     ".streaming.feed": "ChunkState",

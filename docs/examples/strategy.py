@@ -39,8 +39,8 @@ def draw(team, view):
         dot.position = (x, y) if is_shown else (-9, -9)
     with view.clipped():
         batch.draw()
-    view.draw_actors()
     view.draw_fog()
+    view.draw_actors()
 
 
 @window.event

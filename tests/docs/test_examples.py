@@ -18,15 +18,15 @@ if "arcade" in sys.argv[1]:
 from PIL import Image
 from fogwalk import MapView
 
-views, frames, draw_fog = {}, [], MapView.draw_fog
-def watched(view):
-    draw_fog(view)
+views, frames, draw_actors = {}, [], MapView.draw_actors
+def watched(view, *actors):
+    draw_actors(view, *actors)
     views[view] = None
     frames.append(view is list(views)[-1] and all(each.is_sharp for each in views))
     if frames[-1] and sum(frames) == 60:
         Image.fromarray(view.screenshot()).save(screenshot)
         pyglet.clock.schedule_once(lambda dt: view._window.dispatch_event("on_close"), 0)
-MapView.draw_fog = watched
+MapView.draw_actors = watched
 _, *sys.argv, screenshot = sys.argv
 runpy.run_path(sys.argv[0])
 assert not [thread for thread in threading.enumerate() if "fogwalk" in thread.name]

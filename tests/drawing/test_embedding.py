@@ -10,7 +10,8 @@ from fogwalk.fog import Sheet
 from tests.support import solid, stitched
 
 STATE = """ACTIVE_TEXTURE TEXTURE_BINDING_2D CURRENT_PROGRAM VERTEX_ARRAY_BINDING BLEND BLEND_SRC_RGB BLEND_DST_ALPHA
-    DEPTH_TEST CULL_FACE SCISSOR_TEST SCISSOR_BOX VIEWPORT COLOR_CLEAR_VALUE UNPACK_ALIGNMENT"""
+    DEPTH_TEST CULL_FACE SCISSOR_TEST SCISSOR_BOX VIEWPORT COLOR_CLEAR_VALUE UNPACK_ALIGNMENT ARRAY_BUFFER_BINDING
+    DRAW_FRAMEBUFFER_BINDING READ_FRAMEBUFFER_BINDING"""
 
 
 def gl_state():
@@ -38,6 +39,9 @@ def test_the_hosts_gl_state_and_options_are_left_alone(tile_server, show, fog):
         gl.glBindTexture(gl.GL_TEXTURE_2D, hosts_texture.id)
         before = gl_state()
         assert np.array_equal(screen.frame(), expected)
+        for draw in (screen.view.draw_ground, screen.view.draw_actors, screen.view.draw_fog):
+            draw()
+            assert gl_state() == before
         screen.view.draw_minimap(0, 0, 50, 50)
         assert gl_state() == before
     finally:

@@ -85,15 +85,23 @@ def label(marked: Grid) -> NDArray[np.int32]:
     run = np.cumsum(starts, dtype=np.int32).reshape(marked.shape) * marked
     touching = marked[:-1] & marked[1:] & (starts[:-1] | starts[1:])
     above, below = run[:-1][touching], run[1:][touching]
+    labels: NDArray[np.int32] = groups(int(np.count_nonzero(starts)) + 1, above, below)[run]
+    return labels
 
-    # Union-find on the runs, all at once: hang each root under a smaller one, and flatten the trees.
-    root = np.arange(np.count_nonzero(starts) + 1, dtype=np.int32)
-    while not np.array_equal(a := root[above], b := root[below]):
+
+def groups(count: int, these: NDArray[np.integer], those: NDArray[np.integer]) -> NDArray[np.int32]:
+    """For each of so many things, the first that it is linked to, however indirectly, by some pairs.
+
+    >>> groups(5, np.array([4, 3]), np.array([3, 1])).tolist()
+    [0, 1, 2, 1, 1]
+    """
+    # Union-find, all at once: hang each root under a smaller one, and flatten the trees.
+    root = np.arange(count, dtype=np.int32)
+    while not np.array_equal(a := root[these], b := root[those]):
         np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
         while not np.array_equal(flatter := root[root], root):
             root = flatter
-    labels: NDArray[np.int32] = root[run]
-    return labels
+    return root
 
 
 def cells_at(points: ArrayLike, cell: int) -> NDArray[np.intp]:

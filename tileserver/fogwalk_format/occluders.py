@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .geometry import Rect, Size
+from .geometry import Point, Rect, Size
 from .grids import read_only
 from .pictures import Pixels
 from .records import Placement, Stamp
 
 SPECK = 6  # screen pixels; when zoomed out, anything smaller is not worth a request and a draw call
+HEADROOM = 256  # px; with its foot line this far below it, a picture hangs over any actor that it touches
+BASE_STEP = 8  # px between the points of a published foot line
 SWATCH_TEXEL = 24  # px
 MAX_SWATCH_SIDE = 12  # texels
 
@@ -28,6 +30,8 @@ class Item:
     stamp: Stamp
     swatch: Pixels | None = field(default=None, compare=False, repr=False)
     """A tiny likeness, to stretch over the item's place until its picture arrives."""
+    is_mask: bool = False
+    """Whether it is only a shape, which takes its colour from the painting. It then needs no swatch."""
 
 
 class Occluder(NamedTuple):
@@ -36,6 +40,8 @@ class Occluder(NamedTuple):
     foot: float
     rank: int = 0
     """Its place, from back to front, among those with the same foot line."""
+    base: tuple[Point, ...] = ()
+    """A foot line that is not level, from left to right. A piece of a longer thing has some beyond its sides."""
 
     @property
     def depth(self) -> tuple[float, int]:
@@ -51,11 +57,13 @@ class Occluders:
         self._right, self._bottom = self._left + width, self._top + height
         self._extent = np.maximum(width, height)
 
-    def within(self, area: Rect, scale: float = 1) -> list[Occluder]:
-        """Those that overlap an area and are more than a speck at this scale, from back to front."""
+    def within(self, area: Rect, scale: float = 1, most: float = math.inf) -> list[Occluder]:
+        """Those that overlap an area, from back to front, if they are no specks and among the `most` largest of all."""
         overlap = (self._left < area.right) & (self._right > area.x)
         overlap &= (self._top < area.bottom) & (self._bottom > area.y)
         overlap &= self._extent >= SPECK / scale - SPECK
+        if len(self.all) > most:
+            overlap &= self._extent > -np.partition(-self._extent, int(most))[int(most)]
         return [self.all[index] for index in np.flatnonzero(overlap).tolist()]
 
 
@@ -68,6 +76,10 @@ def place(placements: Iterable[tuple[Item, Placement]]) -> Occluders:
         occluders.append(Occluder(item, rect, foot, ranks[foot]))
         ranks[foot] += 1
     return Occluders(occluders)
+
+
+def part_of_painting(mask: Item, at: Point, base: tuple[Point, ...]) -> Occluder:
+    return Occluder(mask, Rect(*at, *mask.size), max(y for _, y in base), base=base)
 
 
 def swatch_size(size: Size) -> Size:

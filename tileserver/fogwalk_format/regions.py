@@ -13,10 +13,10 @@ from msgspec import Meta
 
 from . import format1
 from .errors import BuildError, Damaged
-from .geometry import Cell, Rect, Size
+from .geometry import Cell, Point, Rect, Size
 from .grids import read_only
 from .layout import CHUNKS, OCCLUDERS, item_path, region_path
-from .occluders import Item, Occluder, Occluders, swatch_size
+from .occluders import BASE_STEP, Item, Occluder, Occluders, part_of_painting, swatch_size
 from .packing import deflate, inflate
 from .patches import Patch
 from .pictures import Pixels
@@ -40,9 +40,11 @@ from .records import (
 
 MAX_REGION_BYTES = 16 * 2**20  # once decompressed
 MAX_STAGES = 8
+MAX_BASE_POINTS = 1024
+MAX_REGION_POINTS = 2**20
 HASH_BYTES = 8
 EARLY_HASH_BYTES = 4  # of a stage that is not the whole file
-_CHUNK_COST, _OCCLUDER_COST = 500, 400  # bytes of memory, once decoded
+_CHUNK_COST, _OCCLUDER_COST, _POINT_COST = 500, 400, 120  # bytes of memory, once decoded
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +106,7 @@ class Regions:
         if patch.block != self._manifest.cells.under(area):
             raise Damaged("it has another region's cells")
         nbytes = len(stages) * _CHUNK_COST + len(occluders.all) * _OCCLUDER_COST + patch.nbytes
+        nbytes += sum(len(part.base_steps) for part in packed.parts) * _POINT_COST
         return Region(lambda chunk: stages.get(chunk, ()), occluders, patch, nbytes)
 
 
@@ -116,30 +119,50 @@ def encode_region(chunks: Iterable[Stages], occluders: Iterable[Occluder], patch
             hashes += bytes.fromhex(stage.hash)[:EARLY_HASH_BYTES]
         hashes += bytes.fromhex(stages[-1].hash)
     numbers: dict[Item, int] = {}
-    placed = []
-    for item, rect, foot, rank in occluders:
-        number = numbers.setdefault(item, len(numbers))
-        placed.append(_PackedOccluder(number, _short(rect.x), _short(rect.y), _short(foot), rank))
-    packed = _PackedRegion(tuple(steps), bytes(hashes), tuple(map(_pack_item, numbers)), tuple(placed), patch.pack())
+    placed, parts = [], []
+    for item, rect, foot, rank, base in occluders:
+        if item.is_mask:
+            parts.append(_pack_part(item, rect, base))
+        else:
+            number = numbers.setdefault(item, len(numbers))
+            placed.append(_PackedOccluder(number, _short(rect.x), _short(rect.y), _short(foot), rank))
+    items = tuple(map(_pack_item, numbers))
+    packed = _PackedRegion(tuple(steps), bytes(hashes), items, tuple(placed), patch.pack(), tuple(parts))
     content = msgspec.msgpack.encode(packed)
     if len(content) > MAX_REGION_BYTES:
-        raise BuildError(f"{len(placed):,} occluders, of {len(numbers):,} items, are too many for one region")
+        raise BuildError(f"{len(placed) + len(parts):,} occluders are too many for one region")
     return deflate(content)
 
 
 # These are stored as arrays, with no keys. A later release may add to the end of each.
 
 _Bytes = Annotated[int, Meta(ge=1, le=MAX_FILE_BYTES)]
+_Step = Annotated[int, Meta(ge=-MAX_SIDE, le=MAX_SIDE)]
 _Count = Annotated[int, Meta(ge=0, le=MAX_OCCLUDERS)]
 
 
-class _PackedItem(Record, frozen=True, array_like=True):
+class _PackedPicture(Record, frozen=True, array_like=True):
     name: Name
     width: ItemSide
     height: ItemSide
     hash: Annotated[bytes, Meta(min_length=HASH_BYTES, max_length=HASH_BYTES)]
     size: _Bytes
+
+    def item(self, swatch: Pixels | None) -> Item:
+        stamp = Stamp(self.hash.hex(), self.size)
+        return Item(self.name, item_path(self.name), (self.width, self.height), stamp, swatch, is_mask=swatch is None)
+
+
+class _PackedItem(_PackedPicture, frozen=True):
     swatch: bytes
+
+
+class _PackedPart(_PackedPicture, frozen=True):
+    x: Coordinate
+    y: Coordinate
+    base_x: Coordinate
+    base_steps: Annotated[tuple[_Step, ...], Meta(min_length=1, max_length=MAX_BASE_POINTS)]
+    """The y of the foot line's first point, and then what each point adds."""
 
 
 class _PackedOccluder(Record, frozen=True, array_like=True):
@@ -157,6 +180,7 @@ class _PackedRegion(Record, frozen=True, array_like=True):
     items: Many[_PackedItem]
     occluders: Many[_PackedOccluder]
     cells: PackedPatch
+    parts: Many[_PackedPart] = ()
 
 
 def _short(value: float) -> float:
@@ -179,8 +203,10 @@ def _unpack_stages(packed: _PackedRegion, chunks: list[Chunk]) -> Mapping[Chunk,
 
 
 def _unpack_occluders(packed: _PackedRegion) -> Occluders:
-    items = list(map(_unpack_item, packed.items))
-    occluders = []
+    items = [each.item(_unpack_swatch(each.swatch, swatch_size((each.width, each.height)))) for each in packed.items]
+    if sum(len(part.base_steps) for part in packed.parts) > MAX_REGION_POINTS:
+        raise Damaged(f"its foot lines have more than {MAX_REGION_POINTS:,} points")
+    occluders = list(map(_unpack_part, packed.parts))
     for each in packed.occluders:
         if each.item >= len(items):
             raise Damaged("it places an item that it does not list")
@@ -196,10 +222,18 @@ def _pack_item(item: Item) -> _PackedItem:
     return _PackedItem(item.name, *item.size, bytes.fromhex(item.stamp.hash), item.stamp.size, swatch)
 
 
-def _unpack_item(packed: _PackedItem) -> Item:
-    size = packed.width, packed.height
-    stamp = Stamp(packed.hash.hex(), packed.size)
-    return Item(packed.name, item_path(packed.name), size, stamp, _unpack_swatch(packed.swatch, swatch_size(size)))
+def _pack_part(mask: Item, rect: Rect, base: tuple[Point, ...]) -> _PackedPart:
+    steps = tuple(np.diff([int(y) for _, y in base], prepend=0).tolist())
+    digest = bytes.fromhex(mask.stamp.hash)
+    return _PackedPart(mask.name, *mask.size, digest, mask.stamp.size, rect.x, rect.y, base[0][0], steps)
+
+
+def _unpack_part(packed: _PackedPart) -> Occluder:
+    ys = list(accumulate(packed.base_steps))
+    if min(ys) < 0 or max(ys) > 2 * MAX_SIDE:
+        raise Damaged("it has a foot line that leaves the map")
+    base = tuple((packed.base_x + BASE_STEP * number, y) for number, y in enumerate(ys))
+    return part_of_painting(packed.item(swatch=None), (packed.x, packed.y), base)
 
 
 def _unpack_swatch(content: bytes, size: Size) -> Pixels:

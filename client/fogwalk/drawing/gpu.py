@@ -1,17 +1,20 @@
 """Textures and textured rectangles: all the GL that the layers need."""
 
+import ctypes
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pyglet import gl
-from pyglet.graphics.shader import Shader, ShaderProgram
 
 from fogwalk_format.errors import FogwalkError
 from fogwalk_format.geometry import Rect, Size
 from fogwalk_format.pictures import Pixels
 
 from . import shaders
+
+QUADS_AT_ONCE = 680  # Software GL splits a longer draw in mid-quad, and then no longer sees rectangles in it.
 
 _TESTS = (gl.GL_DEPTH_TEST, gl.GL_CULL_FACE)
 _BLEND_FACTORS = (gl.GL_BLEND_SRC_RGB, gl.GL_BLEND_DST_RGB, gl.GL_BLEND_SRC_ALPHA, gl.GL_BLEND_DST_ALPHA)
@@ -27,10 +30,9 @@ class Texture:
             )
         self.size = size
         self.nbytes = size[0] * size[1] * 4
-        self._id = gl.GLuint()
+        self.id = gl.GLuint()
         self._filter = 0
-        self._has_mipmaps = False
-        gl.glGenTextures(1, self._id)
+        gl.glGenTextures(1, self.id)
         self.bind(smooth=False)
         # Asked for like this, it is stored as the screen is, which software GL draws three times as fast.
         gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA, *size, 0, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE, None)
@@ -46,36 +48,125 @@ class Texture:
     def write(self, x: int, y: int, pixels: Pixels) -> None:
         pixels = np.ascontiguousarray(pixels)
         height, width = pixels.shape[:2]
-        gl.glBindTexture(gl.GL_TEXTURE_2D, self._id)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self.id)
         gl.glTexSubImage2D(
             gl.GL_TEXTURE_2D, 0, x, y, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
         )
 
-    def bind(self, *, smooth: bool, shrunk: bool = False) -> None:
-        """`shrunk` uses mipmaps, and so is only for a texture that is written once."""
-        gl.glBindTexture(gl.GL_TEXTURE_2D, self._id)
-        if shrunk and not self._has_mipmaps:
-            gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
-            self._has_mipmaps = True
-        enlarging = gl.GL_LINEAR if smooth else gl.GL_NEAREST
-        if (shrinking := gl.GL_LINEAR_MIPMAP_NEAREST if shrunk else enlarging) != self._filter:
-            self._filter = shrinking
-            gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, shrinking)
-            gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MAG_FILTER, enlarging)
+    def bind(self, *, smooth: bool) -> None:
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self.id)
+        if (wanted := gl.GL_LINEAR if smooth else gl.GL_NEAREST) != self._filter:
+            self._filter = wanted
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, wanted)
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MAG_FILTER, wanted)
 
     def delete(self) -> None:
-        gl.glDeleteTextures(1, self._id)
+        gl.glDeleteTextures(1, self.id)
+
+
+class Offscreen:
+    """A picture of the whole window that can be drawn into."""
+
+    def __init__(self) -> None:
+        self.texture: Texture | None = None
+        self._id = gl.GLuint()
+
+    @contextmanager
+    def drawn_into(self) -> Iterator[None]:
+        """It starts clear."""
+        hosts, viewport = _get(gl.GL_DRAW_FRAMEBUFFER_BINDING), (gl.GLint * 4)()
+        gl.glGetIntegerv(gl.GL_VIEWPORT, viewport)
+        left, low, width, height = viewport
+        try:
+            self._bind((max(left + width, 1), max(low + height, 1)))
+            clear(alpha=0)
+            yield
+        finally:
+            gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, hosts)
+
+    def delete(self) -> None:
+        if self.texture:
+            self.texture.delete()
+            gl.glDeleteFramebuffers(1, self._id)
+            self.texture = None
+
+    def _bind(self, size: Size) -> None:
+        if self.texture and self.texture.size == size:
+            gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._id)
+            return
+        self.delete()
+        hosts_texture = _get(gl.GL_TEXTURE_BINDING_2D)
+        self.texture = Texture(size)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, hosts_texture)
+        gl.glGenFramebuffers(1, self._id)
+        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._id)
+        gl.glFramebufferTexture(gl.GL_DRAW_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, self.texture.id, 0)
+
+
+class Vertices:
+    """A buffer with a row of floats for each vertex. `widths` shares a row out among the shader's attributes."""
+
+    def __init__(self, *widths: int) -> None:
+        self._array, self._buffer = gl.GLuint(), gl.GLuint()
+        gl.glGenVertexArrays(1, self._array)
+        gl.glGenBuffers(1, self._buffer)
+        hosts_array = _get(gl.GL_VERTEX_ARRAY_BINDING)
+        self.bind()
+        with self._bound_buffer():
+            for number, width in enumerate(widths):
+                gl.glEnableVertexAttribArray(number)
+                gl.glVertexAttribPointer(number, width, gl.GL_FLOAT, False, 4 * sum(widths), 4 * sum(widths[:number]))
+        gl.glBindVertexArray(hosts_array)
+
+    def write(self, rows: ArrayLike) -> None:
+        floats = np.ascontiguousarray(rows, np.float32)
+        with self._bound_buffer():
+            gl.glBufferData(gl.GL_ARRAY_BUFFER, floats.nbytes, floats.ctypes.data, gl.GL_STREAM_DRAW)
+
+    def bind(self) -> None:
+        gl.glBindVertexArray(self._array)
+
+    def delete(self) -> None:
+        gl.glDeleteVertexArrays(1, self._array)
+        gl.glDeleteBuffers(1, self._buffer)
+        self._array, self._buffer = gl.GLuint(), gl.GLuint()
+
+    @contextmanager
+    def _bound_buffer(self) -> Iterator[None]:
+        hosts = _get(gl.GL_ARRAY_BUFFER_BINDING)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
+        yield
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, hosts)
+
+
+class Program:
+    def __init__(self, vertex: str, fragment: str) -> None:
+        self.id = gl.glCreateProgram()
+        for kind, source in ((gl.GL_VERTEX_SHADER, vertex), (gl.GL_FRAGMENT_SHADER, fragment)):
+            shader, text = gl.glCreateShader(kind), ctypes.create_string_buffer(source.encode())
+            gl.glShaderSource(shader, 1, ctypes.cast(text, ctypes.POINTER(gl.GLchar)), None)
+            gl.glCompileShader(shader)
+            gl.glAttachShader(self.id, shader)
+            gl.glDeleteShader(shader)  # It lasts as long as the program.
+        gl.glLinkProgram(self.id)
+        gl.glGetProgramiv(self.id, gl.GL_LINK_STATUS, is_linked := gl.GLint())
+        if not is_linked:
+            gl.glGetProgramInfoLog(self.id, 1000, None, log := ctypes.create_string_buffer(1000))
+            raise FogwalkError(f"the graphics driver refuses a shader of OpenGL 3.3: {log.value.decode('latin-1')}")
+        self.places = {name: gl.glGetUniformLocation(self.id, name.encode()) for name in shaders.UNIFORMS}
+        gl.glUseProgram(self.id)
+        gl.glUniform1i(self.places["sheet"], 1)
 
 
 class Painter:
     """Draws rectangles given in map pixels. Colours are premultiplied."""
 
     def __init__(self) -> None:
-        self._programs: dict[str, tuple[ShaderProgram, dict[str, int]]] = {}
+        self._programs: dict[tuple[str, str], Program] = {}
         self._places: dict[str, int] = {}
         self._view = Rect(0, 0, 1, 1)
-        self._no_vertices = gl.GLuint()  # The corners come from gl_VertexID, but GL wants an array bound.
-        gl.glGenVertexArrays(1, self._no_vertices)
+        self._corners = Vertices(2)
+        self._corners.write([(0, 0), (0, 1), (1, 0), (1, 1)])
 
     @contextmanager
     def painting(self, view: Rect) -> Iterator[None]:
@@ -88,7 +179,6 @@ class Painter:
         blending, in_the_way = gl.glIsEnabled(gl.GL_BLEND), list(filter(gl.glIsEnabled, _TESTS))
         for test in in_the_way:
             gl.glDisable(test)
-        gl.glBindVertexArray(self._no_vertices)
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
         try:
             yield
@@ -104,25 +194,16 @@ class Painter:
 
     def use(self, shader: str, *, blend: bool, **uniforms: Iterable[float]) -> None:
         """Choose one of `shaders` for the rectangles that follow."""
-        if shader not in self._programs:
-            program = ShaderProgram(Shader(shaders.CORNERS, "vertex"), Shader(shaders.HEADER + shader, "fragment"))
-            places = {name: gl.glGetUniformLocation(program.id, name.encode()) for name in shaders.UNIFORMS}
-            self._programs[shader] = program, places
-        program, self._places = self._programs[shader]
-        gl.glUseProgram(program.id)
+        self._use(shaders.CORNERS, shader)
+        self._corners.bind()
         _set_blending(blend)
         for name, value in uniforms.items():
             gl.glUniform4f(self._places[name], *value)
 
     def draw_tiles(self, area: Rect, picture: Rect, sheet: Texture) -> None:
         """As `draw`, for a shader that also reads a sheet."""
-        gl.glUniform1i(self._places["sheet"], 1)
-        gl.glActiveTexture(gl.GL_TEXTURE1)
-        hosts_texture = _get(gl.GL_TEXTURE_BINDING_2D)
-        sheet.bind(smooth=True)
-        self.draw(area, picture)
-        gl.glBindTexture(gl.GL_TEXTURE_2D, hosts_texture)
-        gl.glActiveTexture(gl.GL_TEXTURE0)
+        with second_texture(sheet):
+            self.draw(area, picture)
 
     def draw(self, area: Rect, picture: Rect) -> None:
         """Fill an area from the bound texture, whose whole extent is laid over `picture`."""
@@ -130,12 +211,43 @@ class Painter:
         gl.glUniform4f(self._places["source"], *_shares(area, picture))
         gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
 
+    def draw_quads(self, shader: str, vertices: Vertices, first: int, stop: int) -> None:
+        """Blend in some of a buffer's quads, which have six vertices each."""
+        self._use(shaders.QUADS, shader)
+        vertices.bind()
+        _set_blending(True)
+        for start in range(first, stop, QUADS_AT_ONCE):
+            gl.glDrawArrays(gl.GL_TRIANGLES, 6 * start, 6 * min(stop - start, QUADS_AT_ONCE))
+
     def delete(self) -> None:
-        gl.glDeleteVertexArrays(1, self._no_vertices)
-        self._no_vertices = gl.GLuint()
+        self._corners.delete()
         while self._programs:
-            _, (program, _) = self._programs.popitem()
-            program.delete()
+            gl.glDeleteProgram(self._programs.popitem()[1].id)
+
+    def _use(self, vertex: str, fragment: str) -> None:
+        if (vertex, fragment) not in self._programs:
+            self._programs[vertex, fragment] = Program(vertex, shaders.HEADER + fragment)
+        program = self._programs[vertex, fragment]
+        gl.glUseProgram(program.id)
+        self._places = program.places
+
+
+@contextmanager
+def second_texture(texture: Texture | None) -> Iterator[None]:
+    """Give shaders a texture as their `sheet`."""
+    if texture is None:
+        yield
+        return
+    gl.glActiveTexture(gl.GL_TEXTURE1)
+    hosts_texture = _get(gl.GL_TEXTURE_BINDING_2D)
+    texture.bind(smooth=True)
+    gl.glActiveTexture(gl.GL_TEXTURE0)
+    try:
+        yield
+    finally:
+        gl.glActiveTexture(gl.GL_TEXTURE1)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, hosts_texture)
+        gl.glActiveTexture(gl.GL_TEXTURE0)
 
 
 @contextmanager
@@ -156,10 +268,10 @@ def scissored(box: Rect | None) -> Iterator[None]:
             gl.glDisable(gl.GL_SCISSOR_TEST)
 
 
-def clear() -> None:
+def clear(alpha: float = 1) -> None:
     hosts_colour = (gl.GLfloat * 4)()
     gl.glGetFloatv(gl.GL_COLOR_CLEAR_VALUE, hosts_colour)
-    gl.glClearColor(0, 0, 0, 1)
+    gl.glClearColor(0, 0, 0, alpha)
     gl.glClear(gl.GL_COLOR_BUFFER_BIT)
     gl.glClearColor(*hosts_colour)
 

@@ -1,139 +1,188 @@
-"""Actors and occluders, drawn together from back to front."""
+"""Occluders and actors, drawn together from back to front. Each occluder has its own fog, and actors have none."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from fogwalk_format.errors import expect
-from fogwalk_format.geometry import Point, Rect
-from fogwalk_format.occluders import Item, Occluder
+import numpy as np
 
+from fogwalk_format.geometry import Rect
+from fogwalk_format.occluders import Occluder
+
+from ..client.sight import Sight
+from ..fog import Look
 from ..streaming.map_files import MapFiles
 from ..styles import OccluderMode
 from ..world import Camera
 from . import shaders
+from .actors import Actor
+from .arrays import Boxes, Floats, boxes_of, overlapping
+from .batches import ATTRIBUTES, Batch, Batches
 from .budget import Budget
-from .fades import Fading
-from .gpu import Painter
+from .gpu import Offscreen, Painter, Vertices, second_texture
+from .ground import Ground
+from .lights import Lights
+from .order import Order, arrange, reach_of
+from .pictures import Pictures
+from .stage import Stage
 
-MARGIN = 100  # px round the view in which pictures are uploaded before they show
+MARGIN = 0.15  # view widths round the view in which occluders are made ready
+LEAST_MARGIN = 0.04  # to which it may shrink as the view moves
 TRANSLUCENT = 0.45
 FADE_RATE = 12  # per second
-OPAQUE = 128  # of 255
 
 
-@dataclass(frozen=True)
-class Actor:
-    """One of the game's own sprites, for one frame."""
+class Step(NamedTuple):
+    """Some occluders, and then some actors."""
 
-    body: Rect
-    """What it covers, in map pixels. It stands on the middle of the bottom edge."""
-    draw: Callable[[float], None]
-    """Draws it at an opacity from 0 to 1."""
+    batches: list[Batch]
+    actors: list[Actor]
+    opacity: float = 1
 
-    def __post_init__(self) -> None:
-        expect("an actor's body", self.body, Rect)
 
-    @classmethod
-    def at(cls, feet: Point, size: tuple[float, float], draw: Callable[[float], None]) -> "Actor":
-        """One of this width and height, standing on a point."""
-        return cls(Rect(feet[0] - size[0] / 2, feet[1] - size[1], *size), draw)
+class Plan(NamedTuple):
+    """How to draw one frame."""
 
-    @property
-    def feet(self) -> Point:
-        return self.body.centre[0], self.body.bottom
-
-    @property
-    def foot(self) -> float:
-        return self.body.bottom
+    steps: list[Step]
+    boxes: Boxes
+    """What they may cover."""
 
 
 class OccluderLayer:
-    """Until an item's picture has arrived its swatch stands in, so that an occluder is never a hole."""
-
-    def __init__(self, painter: Painter, files: MapFiles) -> None:
-        self._painter, self._files = painter, files
-        self._pictures: dict[Item, Fading] = {}  # Least recently near the view first.
-        self._whole: set[Item] = set()
-        self._opacities: dict[Occluder, float] = {}
-        self._shown: list[Occluder] = []
+    def __init__(self, painter: Painter, files: MapFiles, ground: Ground) -> None:
+        self._painter, self._files, self._ground = painter, files, ground
+        self._pictures = Pictures(files)
+        self._vertices = Vertices(*ATTRIBUTES)
+        self._painting = Offscreen()  # The ground alone, from which the parts of front.png take their colour.
+        self._area = Rect(0, 0, 0, 0)
+        self._listing: object = None
+        self._near: list[Occluder] = []
+        self._near_boxes = boxes_of([])
+        self._stage: Stage | None = None
+        self._lights: Lights | None = None
+        self._is_drawn_in = False
+        self._faded: dict[Occluder, float] = {}
+        self._opacities = np.ones(0)
         self._fade_share = 0.0
-        self.lacking: set[str] = set()
-        """The paths of the items in view that are not drawn in full."""
 
     @property
     def nbytes(self) -> int:
-        return sum(picture.nbytes for picture in self._pictures.values())
+        return self._pictures.atlas.nbytes
+
+    def lacking(self, camera: Camera) -> set[str]:
+        """The paths of the items in view that are not drawn in full."""
+        if not (unfinished := self._pictures.unfinished):
+            return set()
+        in_view = np.flatnonzero(overlapping(self._near_boxes, camera.view)).tolist()
+        return {item.path for item in unfinished.intersection(self._near[number].item for number in in_view)}
 
     def update(self, camera: Camera, dt: float, budget: Budget, room: int) -> None:
         """Upload what nears the view, and keep what has left it while that fits in `room` bytes."""
-        files, self._fade_share = self._files, 1 - math.exp(-FADE_RATE * dt)
-        near = files.occluders(camera.view.grown(MARGIN), camera.scale)
-        items = {occluder.item for occluder in near}
-        for item in items:
-            self._pictures[item] = picture = self._pictures.pop(item, None) or Fading(item.swatch)
-            if item not in self._whole and (pixels := files.get(files.item(item))) is not None and budget.spend(pixels):
-                picture.change_to(pixels, at_once=budget.is_unlimited)
-                self._whole.add(item)
-            picture.update(dt)
-        while self._pictures and (oldest := next(iter(self._pictures))) not in items and self.nbytes > room:
-            self._pictures.pop(oldest).delete()
-            self._whole.discard(oldest)
+        self._fade_share = 1 - math.exp(-FADE_RATE * dt)
+        level = self._files.pyramid.level_for(camera.scale)
+        has_moved = self._follow(camera, level)
+        if self._pictures.update(dt, budget, room) or has_moved:
+            self._set_stage(level)
 
-        in_view = [occluder for occluder in near if occluder.rect.overlaps(camera.view)]
-        blurred = {each.item for each in in_view if each.item not in self._whole or self._pictures[each.item].is_fading}
-        self.lacking = {item.path for item in blurred}
-        is_drawn_in = files.manifest.overviews_show_occluders and files.pyramid.level_for(camera.scale) > 0
-        self._shown = [each for each in in_view if not (is_drawn_in and each.item in blurred)]
+    def light(self, sight: Sight | None, look: Look, team: int, dt: float, *, afresh: bool) -> None:
+        """Ease towards what a team knows or, `afresh`, jump there. With no sight there is no fog."""
+        old = None if afresh else self._lights
+        if not (sight and self._stage):
+            self._lights = None
+            return
+        if not (old and old.stage is self._stage and old.sight is sight):
+            self._lights = Lights(self._stage, sight, self._files.manifest.cell, look, team)
+            if old:
+                self._lights.continue_from(old)
+        assert self._lights
+        self._lights.update(dt)
 
-    def draw(self, camera: Camera, actors: list[Actor], mode: OccluderMode) -> None:
-        pairs = [(each, actor) for each in self._shown for actor in actors if self._hides(each, actor)]
-        self._fade({occluder for occluder, _ in pairs if mode is OccluderMode.FADE})
+    def plan(self, camera: Camera, actors: list[Actor], bodies: Boxes, mode: OccluderMode) -> Plan:
+        if (stage := self._stage) is None:
+            in_order = [actors[number] for number in bodies[3].argsort(kind="stable").tolist()]
+            return Plan([Step([], in_order)], reach_of(bodies))
+        shades = self._shades(stage)
+        is_shown = overlapping(stage.quads.boxes, camera.view) & shades[stage.quads.nodes, 4].any(axis=0)
+        order = arrange(stage, np.flatnonzero(is_shown), bodies)
+        ghosts = self._give_way(stage, order, actors, mode)
+        shades[:, 4] *= self._opacities.repeat(stage.node_counts)
+        batches = Batches(stage, order.quads, shades, order.turns, camera.whole)
+        self._vertices.write(batches.vertices)
+        if any(batch.shader is shaders.FRONT for batch in batches.all):
+            with self._painting.drawn_into(), self._painter.painting(camera.whole):
+                self._ground.draw(camera)
+        steps = _interleaved(batches, [actors[number] for number in order.actors.tolist()])
+        boxes = np.hstack([stage.quads.boxes[:, order.quads], reach_of(bodies)])
+        return Plan([*steps, Step([], ghosts, TRANSLUCENT)], boxes)
 
-        # The sort is stable, so an actor exactly on a foot line is in front.
-        ordered: list[Occluder | Actor] = sorted([*self._shown, *actors], key=lambda each: each.foot)
-        run: list[Occluder] = []
-        for each in ordered:
-            if isinstance(each, Occluder):
-                run.append(each)
-            else:
-                self._draw_run(camera, run)
-                run = []
-                each.draw(1)
-        self._draw_run(camera, run)
-
-        if mode is OccluderMode.GHOST:
-            for actor in {id(actor): actor for _, actor in pairs}.values():
-                actor.draw(TRANSLUCENT)
+    def draw(self, camera: Camera, steps: list[Step], *, as_silhouettes: bool = False) -> None:
+        is_exact = camera.scale == 1 and not self._pictures.unfinished
+        for batches, actors, opacity in steps:
+            if batches:
+                with self._painter.painting(camera.whole), second_texture(self._painting.texture):
+                    for page, shader, first, stop in batches:
+                        page.texture.bind(smooth=not is_exact)
+                        chosen = shaders.SILHOUETTE if as_silhouettes else shader
+                        self._painter.draw_quads(chosen, self._vertices, first, stop)
+            for actor in actors:
+                actor.draw(opacity)
 
     def delete(self) -> None:
-        for picture in self._pictures.values():
-            picture.delete()
+        self._pictures.delete()
+        self._vertices.delete()
+        self._painting.delete()
 
-    def _hides(self, occluder: Occluder, actor: Actor) -> bool:
-        """Whether the actor is above the foot line and under opaque pixels."""
-        if actor.foot >= occluder.foot or not occluder.rect.overlaps(actor.body):
+    def _follow(self, camera: Camera, level: int) -> bool:
+        """List the occluders near the view again, if they may be others than before."""
+        files, view = self._files, camera.view
+        if not self._area.holds(view.grown(LEAST_MARGIN * view.width)) or max(self._area[2:]) > 2 * max(view[2:]):
+            self._area = view.grown(MARGIN * max(view[2:]))
+        listing = self._area, level, [files.get(file) for file in files.regions(self._area, camera.scale)]
+        if listing == self._listing:
             return False
-        if (pixels := self._files.get(self._files.item(occluder.item))) is None:
-            return False
-        return bool((pixels[*actor.body.pixels_in(occluder.rect), 3] >= OPAQUE).any())
+        self._listing, self._near = listing, files.occluders(self._area, camera.scale)
+        self._near_boxes = boxes_of([each.rect for each in self._near])
+        self._is_drawn_in = files.are_drawn_in(camera.scale)
+        self._pictures.want({each.item for each in self._near}, level)
+        return True
 
-    def _fade(self, hiding: set[Occluder]) -> None:
-        for occluder in hiding | self._opacities.keys():
-            opacity = self._opacities.pop(occluder, 1)
-            opacity += ((TRANSLUCENT if occluder in hiding else 1) - opacity) * self._fade_share
-            if occluder in hiding or opacity < 0.99:
-                self._opacities[occluder] = opacity
+    def _set_stage(self, level: int) -> None:
+        if old := self._stage:
+            self._faded = {old.occluders[each]: self._opacities[each] for each in np.flatnonzero(self._opacities < 1)}
+        pictures = self._pictures.of
+        if self._is_drawn_in:  # The chunks have a better likeness than a swatch.
+            pictures = {item: picture for item, picture in pictures.items() if picture.level is not None}
+        shown = [each for each in self._near if each.item in pictures]
+        self._stage = Stage(shown, pictures, level, self._files.pyramid.bounds) if shown else None
+        self._opacities = np.array([self._faded.get(each, 1.0) for each in shown])
 
-    def _draw_run(self, camera: Camera, run: list[Occluder]) -> None:
-        if not run:
-            return
-        with self._painter.painting(camera.whole):
-            for occluder in run:
-                picture = self._pictures[occluder.item]
-                for texture, share in picture.layers():
-                    opacity = share * self._opacities.get(occluder, 1)
-                    is_whole = texture.size == occluder.item.size
-                    self._painter.use(shaders.COPY if opacity == 1 else shaders.TINTED, blend=True, tint=(opacity,) * 4)
-                    texture.bind(smooth=camera.scale != 1 or not is_whole, shrunk=camera.scale < 0.7 and is_whole)
-                    self._painter.draw(occluder.rect.clipped(camera.view), occluder.rect)
+    def _shades(self, stage: Stage) -> Floats:
+        if self._lights:
+            return self._lights.shades(stage.is_front | self._is_drawn_in)
+        return np.tile((0.0, 0, 0, 0, 1), (stage.node_counts.sum(), 1))
+
+    def _give_way(self, stage: Stage, order: Order, actors: list[Actor], mode: OccluderMode) -> list[Actor]:
+        """Fade the occluders that should, and return the actors that show as ghosts instead."""
+        can_fade = ~stage.is_front[order.hiding] & (mode is OccluderMode.FADE)
+        asks = np.array([actors[number].fades for number in order.hidden[can_fade].tolist()], bool)
+        goals = np.ones(len(self._opacities))
+        goals[order.hiding[can_fade][asks]] = TRANSLUCENT
+        gaps = (goals - self._opacities) * (1 - self._fade_share)
+        self._opacities = goals - gaps * (np.abs(gaps) > 0.005)
+
+        is_ghost = np.zeros(len(actors), bool)
+        is_ghost[order.hidden[~can_fade]] = mode is not OccluderMode.SOLID
+        return [actors[number] for number in order.actors[is_ghost[order.actors]].tolist()]
+
+
+def _interleaved(batches: Batches, actors: list[Actor]) -> list[Step]:
+    """The actors come in the order of their turns."""
+    steps, done = [Step([], [])], 0
+    waiting: list[int] = batches.turns.searchsorted([batch.first for batch in batches.all], "right").tolist()
+    for batch, due in zip(batches.all, waiting, strict=True):
+        if due > done:
+            steps[-1].actors.extend(actors[done:due])
+            steps.append(Step([], []))
+            done = due
+        steps[-1].batches.append(batch)
+    steps[-1].actors.extend(actors[done:])
+    return steps

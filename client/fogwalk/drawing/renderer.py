@@ -2,28 +2,42 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from itertools import compress
+from enum import Enum, auto
+from functools import partial
+
+import numpy as np
 
 from fogwalk_format.geometry import Rect
 
 from ..client import MapClient
 from ..styles import FogStyle, OccluderMode
 from ..world import Screen
+from .actors import Actor
+from .arrays import Boxes, boxes_of, overlapping
 from .gpu import Painter, clear, scissored
-from .occluders import Actor
 from .scene import Scene
+
+
+class Fog(Enum):
+    """How much of this frame's has been drawn."""
+
+    NONE = auto()
+    UNDER_ACTORS = auto()
+    ALL = auto()
 
 
 class Renderer:
     def __init__(self) -> None:
         self._painter = Painter()
         self._scene: Scene | None = None
+        self._fog = Fog.NONE
 
     def update(self, client: MapClient, dt: float) -> None:
         """Upload what has arrived or changed, and move fades on by `dt` seconds."""
         if self._scene and self._scene.map is not client.map:
             self._scene.delete()
             self._scene = None
+        self._fog = Fog.NONE
         if client.map:
             with self._painter.painting(client.camera.whole):
                 self._scene = self._scene or Scene(self._painter, client.map)
@@ -34,6 +48,7 @@ class Renderer:
         return self._scene.lacking(client.camera) if self._scene else set()
 
     def draw_ground(self, client: MapClient) -> None:
+        self._fog = Fog.NONE
         with self._drawing(client) as scene, self._painter.painting(client.camera.whole):
             if scene:
                 scene.ground.draw(client.camera)
@@ -43,14 +58,22 @@ class Renderer:
     def draw_actors(self, client: MapClient, actors: Iterable[Actor], mode: OccluderMode) -> None:
         with self._drawing(client) as scene:
             if scene:
-                near = [actor for actor in actors if actor.body.overlaps(client.camera.view)]
-                seen = list(compress(near, client.is_visible([actor.feet for actor in near])))
-                scene.occluders.draw(client.camera, seen, mode)
+                camera = client.camera
+                steps, boxes = scene.occluders.plan(camera, *_seen(client, list(actors)), mode)
+                if scene.fog and self._fog is not Fog.ALL:
+                    silhouettes = partial(scene.occluders.draw, camera, steps, as_silhouettes=True)
+                    scene.late_fog.draw_under(camera, scene.fog, scene.bounds, boxes, silhouettes)
+                    self._fog = Fog.UNDER_ACTORS
+                scene.occluders.draw(camera, steps)
 
     def draw_fog(self, client: MapClient) -> None:
         with self._drawing(client) as scene, self._painter.painting(client.camera.whole):
             if scene and scene.fog:
-                scene.fog.draw(client.camera.view.clipped(scene.bounds))
+                if self._fog is Fog.UNDER_ACTORS:
+                    scene.late_fog.draw_over(scene.fog)
+                else:
+                    scene.fog.draw(client.camera.view.clipped(scene.bounds))
+        self._fog = Fog.ALL
 
     def draw_minimap(self, client: MapClient, box: Rect) -> None:
         """The box is in window coordinates."""
@@ -94,3 +117,12 @@ class Renderer:
             if (scene := self._drawable(client)) is None:
                 clear()
             yield scene
+
+
+def _seen(client: MapClient, actors: list[Actor]) -> tuple[list[Actor], Boxes]:
+    """Those that are in view and not hidden by the fog, and their bodies."""
+    bodies = boxes_of([actor.body for actor in actors])
+    near = np.flatnonzero(overlapping(bodies, client.camera.view))
+    left, _, right, bottom = bodies[:, near]
+    seen = near[client.is_visible(np.stack([(left + right) / 2, bottom], axis=1))]
+    return [actors[number] for number in seen.tolist()], bodies[:, seen]

@@ -10,6 +10,7 @@ from .budget import Budget
 from .fog import FogLayer
 from .gpu import Painter
 from .ground import Ground
+from .late_fog import LateFog
 from .occluders import OccluderLayer
 from .terrain import TerrainLayer
 
@@ -19,10 +20,11 @@ class Scene:
         self._painter = painter
         self.map, self.bounds = shown, shown.files.pyramid.bounds
         self.ground = Ground(painter, shown.files)
-        self.occluders = OccluderLayer(painter, shown.files)
+        self.occluders = OccluderLayer(painter, shown.files, self.ground)
         self.terrain: TerrainLayer | None = None
         self.fog: FogLayer | None = None
         self._fog_shows: object = None
+        self.late_fog = LateFog(painter)
         self._is_new = True
 
     def update(self, client: MapClient, dt: float) -> None:
@@ -38,10 +40,10 @@ class Scene:
         self.update_fog(client, dt)
 
     def lacking(self, camera: Camera) -> set[str]:
-        return {chunk.path for chunk in self.ground.blurred(camera)} | self.occluders.lacking
+        return {chunk.path for chunk in self.ground.blurred(camera)} | self.occluders.lacking(camera)
 
     def delete(self) -> None:
-        for layer in (self.ground, self.terrain, self.occluders, self.fog):
+        for layer in (self.ground, self.terrain, self.occluders, self.fog, self.late_fog):
             if layer:
                 layer.delete()
 
@@ -51,9 +53,11 @@ class Scene:
                 self.fog.delete()
             self.fog, self._fog_shows = None, self._fog_wanted(client)
         style = choose(FogStyle, client.fog)
-        if self.map.sight and style is not FogStyle.OFF:
+        sight = None if style is FogStyle.OFF else self.map.sight
+        self.occluders.light(sight, client.look, client.team, dt, afresh=self.fog is None)
+        if sight:
             self.fog = self.fog or FogLayer(self._painter, self.map.files.manifest, client.look, style, client.team)
-            self.fog.update(self.map.sight, client.camera, dt)
+            self.fog.update(sight, client.camera, dt)
 
     def fog_is_stale(self, client: MapClient) -> bool:
         """Whether it is of another team or style, or shows what has since been forgotten."""

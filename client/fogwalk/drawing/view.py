@@ -14,8 +14,8 @@ from ..streaming.hosts import Source
 from ..streaming.settings import Streaming
 from ..styles import FogStyle, OccluderMode, choose
 from ..world import Screen
+from .actors import Actor
 from .gpu import read_pixels
-from .occluders import Actor
 from .renderer import Renderer
 
 
@@ -53,10 +53,10 @@ class MapView(MapClient):
         super().__init__(url, map_id, at=at, fog=fog, sight=sight, look=look, streaming=streaming, save_dir=save_dir)
 
     def draw(self, actors: Actor | Iterable[Actor] = ()) -> None:
-        """Draw all the layers. To draw between them, call the next three in order instead."""
+        """Draw all the layers. To draw between them, call the next three instead, the ground first."""
         self.draw_ground()
-        self.draw_actors(actors)
         self.draw_fog()
+        self.draw_actors(actors)
 
     def draw_ground(self) -> None:
         """Draw the painting and the terrain. They cover the viewport, so the game need not clear it."""
@@ -64,13 +64,16 @@ class MapView(MapClient):
         self._renderer.draw_ground(self)
 
     def draw_actors(self, actors: Actor | Iterable[Actor] = ()) -> None:
-        """Draw the occluders, and those actors that the fog does not hide, from back to front."""
+        """Draw the occluders, and those actors that the fog does not hide, from back to front.
+
+        Each is fogged as a whole, by its foot. That looks the same before `draw_fog` as after it, but after is faster.
+        """
         self._check_open()
         given = [actors] if isinstance(actors, Actor) else actors
         self._renderer.draw_actors(self, given, choose(OccluderMode, self.occluders))
 
     def draw_fog(self) -> None:
-        """Draw the fog over all that has been drawn so far."""
+        """Draw the fog over all that has been drawn so far, bar the occluders and actors."""
         self._check_open()
         self._renderer.draw_fog(self)
 

@@ -4,6 +4,7 @@ They are found in memory by their stamps, which come from that version's manifes
 of another map or version can reach the screen.
 """
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, TypeVar
@@ -23,6 +24,7 @@ T = TypeVar("T")
 
 REMEMBERED_CHUNKS = 20_000  # Each plan and each frame asks after the same ones.
 FAR = 1 / 8  # screen pixels per map pixel, below which the occluders that are drawn into the chunks will do
+ROOM = 2000  # screen pixels for each occluder that is drawn again over those chunks; the smallest are not
 
 
 class MapFiles:
@@ -105,9 +107,17 @@ class MapFiles:
 
     def occluders(self, area: Rect, scale: float) -> list[Occluder]:
         """Those known so far that are worth drawing in an area, from back to front."""
-        known = filter(None, map(self.get, self.regions(area, scale)))
-        found = {occluder for region in known for occluder in region.occluders.within(area, scale)}
+        squares, detail = self.manifest.squares, 0.5 ** self.pyramid.level_for(scale)
+        found: set[Occluder] = set()
+        for square, file in zip(squares.under(area).cells(), self.regions(area, scale), strict=False):
+            most = squares.rect(square).area * detail**2 / ROOM if self.are_drawn_in(scale) else math.inf
+            if region := self.get(file):
+                found.update(region.occluders.within(area, detail, most))
         return sorted(found, key=lambda occluder: occluder.depth)
+
+    def are_drawn_in(self, scale: float) -> bool:
+        """Whether the chunks that show at this scale have the occluders in them."""
+        return self.manifest.overviews_show_occluders and self.pyramid.level_for(scale) > 0
 
     def patches(self, area: Rect) -> list[Patch]:
         """What is known so far of the grids round an area, even before they have arrived."""

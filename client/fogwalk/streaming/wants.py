@@ -26,7 +26,7 @@ NEARNESS = 0.2
 
 # What a pixel of each is worth, where one of a chunk is worth 1.
 ITEM_WORTH = 1.0
-DRAWN_IN_ITEM_WORTH = 0.05  # It is in the zoomed-out chunks already, and is needed only to walk behind.
+DRAWN_IN_ITEM_WORTH = 0.05  # It is in the chunks already, and is needed only to walk behind.
 MINIMAP_WORTH = 0.03  # It only betters the thumbnail.
 
 # A chunk with more bytes to a pixel has more detail, and so looks worse without them.
@@ -171,9 +171,9 @@ class Ranking:
         showings: dict[Item, list[tuple[float, Rect]]] = defaultdict(list)
         for occluder, exposed in zip(near, areas, strict=True):
             showings[occluder.item].append((exposed, occluder.rect))
-        is_drawn_in = self._level > 0 and self._files.manifest.overviews_show_occluders
-        worth = DRAWN_IN_ITEM_WORTH if is_drawn_in else ITEM_WORTH
+        is_drawn_in = self._files.are_drawn_in(self._interest.scale)
         for item, places in showings.items():
+            worth = DRAWN_IN_ITEM_WORTH if is_drawn_in or item.is_mask else ITEM_WORTH
             _, rect = max(places)
             cost = self._cost(item.stamp.size, worth * sum(exposed for exposed, _ in places), rect)
             tier = Tier.PICTURE if any(self._is_lit(place) for _, place in places) else Tier.FOGGED

@@ -72,7 +72,7 @@ class Figure:
             self._sprite.opacity = round(255 * opacity)
             self._sprite.draw()
 
-        return Actor.at(self.position, BODY, draw)
+        return Actor.at(self.position, BODY, draw, fades=self.name == "player")
 
 
 class Creature(Figure):

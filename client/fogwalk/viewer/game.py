@@ -84,8 +84,8 @@ class Game:
             for door in world.manifest.doors:
                 if door.rect.overlaps(view.camera.view) and world.is_closed(door):
                     self._leaf.draw(door, view.camera)
-        view.draw_actors(self.actors())
         view.draw_fog()
+        view.draw_actors(self.actors())
 
     def close(self) -> None:
         self._searches.shutdown(cancel_futures=True)

@@ -14,6 +14,7 @@ from fogwalk_format import layout
 from fogwalk_format.errors import BuildError, Damaged
 from fogwalk_format.geometry import Block, Tiling
 from fogwalk_format.grids import Grid
+from fogwalk_format.occluders import Occluders
 from fogwalk_format.patches import Patch
 from fogwalk_format.pictures import encode_grid
 from fogwalk_format.pyramid import Pyramid
@@ -23,7 +24,8 @@ from ..sources import Source, read_source
 from ..sources.settings import DEFAULT_CELL, amended
 from ..swaps import read_table, staging, swap_in, write_table
 from .chunks import Progress, cut
-from .items import Scenery
+from .front import write_front
+from .items import Scenery, check_count
 from .jpeg import ENCODER
 from .publish import Output, Overview
 from .regions import choose_squares, write_regions
@@ -121,6 +123,9 @@ def _write_map(
     spawn = choose_spawn(settings.spawn, walls, [*settings.portal, *settings.door], cells)
 
     scenery = Scenery(source.cutouts(), settings.quality, output)
+    parts = write_front(source.front(cells, walls) if source.front else (), output)
+    occluders = Occluders([*scenery.occluders.all, *parts])
+    check_count(len(occluders.all))
     pictures, overview = painting + scenery.digest(pyramid.bounds), output.before.overview
     paths = [layout.MINI, *(chunk.path for chunk in pyramid)]
     if not (overview and output.before.pictures == pictures and all(map(output.keep, paths))):
@@ -140,7 +145,7 @@ def _write_map(
         markers=settings.marker,
         painting=overview.painting,
         region=squares.tile[0],
-        regions=pack_stamps(write_regions(squares, pyramid, scenery.occluders, cells, grids, output)),
+        regions=pack_stamps(write_regions(squares, pyramid, occluders, cells, grids, output)),
         thumbnail=overview.thumbnail,
         start=grids.part(Block.around(cells.at(spawn), START_REACH, cells.shape)).pack(),
         upright=settings.is_upright(has_occluders=bool(scenery.occluders.all)),

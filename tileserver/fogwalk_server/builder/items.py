@@ -30,8 +30,7 @@ class Scenery:
 
     def __init__(self, cutouts: Iterable[Cutout], quality: int, output: Output) -> None:
         by_name = {cutout.name: cutout for cutout in cutouts}
-        if (count := sum(len(cutout.placements) for cutout in by_name.values())) > MAX_OCCLUDERS:
-            raise BuildError(f"the map has {count:,} occluders, and the limit is {MAX_OCCLUDERS:,}")
+        check_count(sum(len(cutout.placements) for cutout in by_name.values()))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             items = list(pool.map(partial(_write, quality=quality, output=output), by_name.values()))
         self.occluders = place((item, each) for item in items for each in by_name[item.name].placements)
@@ -50,6 +49,11 @@ class Scenery:
         for item, rect, *_ in self.occluders.within(area):
             picture = self._picture(item.name)
             image.paste(picture, (round(rect.x) - int(area.x), round(rect.y) - int(area.y)), picture)
+
+
+def check_count(occluders: int) -> None:
+    if occluders > MAX_OCCLUDERS:
+        raise BuildError(f"the map has {occluders:,} occluders, and the limit is {MAX_OCCLUDERS:,}")
 
 
 def _write(cutout: Cutout, quality: int, output: Output) -> Item:

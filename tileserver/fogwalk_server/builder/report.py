@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 
-from PIL import Image, ImageDraw, PngImagePlugin
+from PIL import Image, ImageChops, ImageDraw, PngImagePlugin
 
 from fogwalk_format import layout
 from fogwalk_format.errors import BuildError, Damaged
@@ -25,8 +26,11 @@ from .spawn import MASK_ADVICE
 
 PREVIEW_SIDE = 2400  # px at most
 PREVIEW_MARK = ("Software", "Fogwalk preview")
-WALL, SIGHT, BRUSH = (255, 40, 40, 110), (40, 40, 255, 110), (40, 255, 40, 110)
-KEY = "red: wall   blue: blocks sight   purple: both   green: brush   white: high   yellow: foot line   orange: door"
+WALL, SIGHT, BRUSH, FRONT = (255, 40, 40, 110), (40, 40, 255, 110), (40, 255, 40, 110), (0, 230, 230, 110)
+KEY = (
+    "red: wall   blue: blocks sight   purple: both   green: brush   white: high   "
+    "teal: front   yellow: foot line   orange: door"
+)
 
 
 class Published:
@@ -65,11 +69,11 @@ class Published:
         manifest, bounds = self.manifest, self._pyramid.bounds
         if self.walls.mean() > 0.95:
             yield f"almost nothing is walkable. {MASK_ADVICE}"
-        for item, rect, foot, _ in self._occluders.all:
+        for item, rect, foot, *_ in self._occluders.all:
             where = f"the occluder {item.name!r} at {rect.x:g}, {rect.y:g}"
             if not rect.overlaps(bounds):
                 yield f"{where} is off the map"
-            elif foot < rect.y:
+            elif foot < rect.y and not item.is_mask:
                 yield f"{where} has its foot line above it; foot counts from the top of the map"
         for zone in (*manifest.portals, *manifest.doors):
             if not bounds.contains(zone.rect.centre):
@@ -119,10 +123,15 @@ class Published:
         canvas = Image.new("RGB", (-(-manifest.size[0] >> level), -(-manifest.size[1] >> level)))
         occluders = self._occluders.all
         pictures = {chunk.path: self._pyramid.rect(chunk) for chunk in self._pyramid.under(self._pyramid.bounds, level)}
-        items = [] if level else [(each.item.path, each.rect) for each in occluders]  # The other levels have them.
+        items = [(each.item.path, each.rect) for each in occluders if not each.item.is_mask]
+        if level:  # It has them drawn in.
+            items = []
         for path, rect in [*pictures.items(), *items]:
             with Image.open(self._folder / path) as picture:
                 lay(picture, rect)
+        for mask, rect, *_ in (each for each in occluders if each.item.is_mask):
+            with Image.open(self._folder / mask.path) as picture:
+                lay(ImageChops.multiply(picture.convert("RGBA"), Image.new("RGBA", mask.size, FRONT)), rect)
         rows, cols = manifest.cells.shape
         washes = {layout.WALK: WALL, layout.SIGHT: SIGHT}
         if manifest.files.brush:
@@ -139,8 +148,9 @@ class Published:
             lay(wash, Rect(0, 0, cols * manifest.cell, rows * manifest.cell))
 
         draw, ink = ImageDraw.Draw(canvas), {"stroke_width": 2, "stroke_fill": "black", "font_size": 14}
-        for _, rect, foot, _ in occluders:
-            draw.line(scaled(rect.x, min(foot, rect.bottom), rect.right, min(foot, rect.bottom)), "yellow")
+        for _, rect, foot, _, base in occluders:
+            line = base or [(x, min(foot, rect.bottom)) for x in (rect.x, rect.right)]
+            draw.line(scaled(*chain.from_iterable(line)), "yellow")
         boxes = [(Rect(0, 0, 8 << level, 8 << level).centred_on(manifest.spawn), "white", "spawn")]
         boxes += [(portal.rect, "cyan", f"to {portal.to}") for portal in manifest.portals]
         for door in manifest.doors:

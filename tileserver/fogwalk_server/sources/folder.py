@@ -12,13 +12,14 @@ from fogwalk_format.errors import BuildError
 from fogwalk_format.records import MAX_ITEM_SIDE, Placement
 
 from .art import Art, read_rgba
+from .front import read_front
 from .masks import read_mask
 from .precut import Precut
 from .settings import Mask, amended, read_settings, read_sidecar
 from .source import Cutout, Grids, Source
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp")
-_PART = re.compile(r"(?i)(walls?|walk|collisions?|mask|sight|brush|height|items?)(\.|$)|[^.].*\.toml(\.txt)?$")
+_PART = re.compile(r"(?i)(walls?|walk|collisions?|mask|sight|brush|height|front|items?)(\.|$)|[^.].*\.toml(\.txt)?$")
 """Matches what looks meant as part of a source folder."""
 
 
@@ -50,7 +51,7 @@ def read_folder(folder: Path) -> Source:
             if "wall" not in masks:
                 raise BuildError(f"map.toml has palette.{name}, but {folder} has no picture named {name} or wall")
             masks[name] = masks["wall"]  # One search map often tells all.
-    grids: Grids = {name: partial(read_mask, file, name, settings) for name, file in masks.items()}
+    grids: Grids = {name: partial(read_mask, file, name, settings) for name, file in masks.items() if name != "front"}
     item_folder = entries.find("item", ("",))
     pictures, placements = _Entries(item_folder), defaultdict[Path, list[Placement]](list)
     for placement in settings.occluder:
@@ -77,6 +78,7 @@ def read_folder(folder: Path) -> Source:
         others,
         precut.files if precut else {},
         warnings=warnings,
+        front=partial(read_front, masks["front"], settings) if "front" in masks else None,
     )
 
 

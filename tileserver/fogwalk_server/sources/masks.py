@@ -1,7 +1,8 @@
 """Turn a drawn mask into a grid of cells."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,16 +30,29 @@ def read_mask(path: Path, name: Mask, settings: Settings, cells: Tiling) -> NDAr
     fit = _Fit(mask, cells, settings.mask_pixel)
     invert, palette = name in settings.invert, settings.palette
     if (meaningful := getattr(palette, name)) is not None:
-        if (indices := _indices(path)) is None:
-            raise BuildError(f"map.toml has palette.{name}, but {path} is not a picture with a palette")
+        indices = _needed_indices(path, name)
         if name == "height":
             return _levels_by_index(fit.middles(fit.middles(indices, axis=0), axis=1), meaningful)
         return fit.any(fit.any(np.isin(indices, meaningful) ^ invert, axis=1), axis=0)
 
-    grid = _levels(mask, fit, invert) if name == "height" else _marks(mask, fit, invert)
+    if name == "height":
+        grid: NDArray[Any] = _levels(mask, fit, invert)
+    else:
+        grid = fit.any(_marks(mask, invert, partial(fit.any, axis=1)), axis=0)
     if grid.min() == grid.max():
         _refuse_hidden_meaning(path, name)
     return grid
+
+
+def read_bits(path: Path, name: Mask, settings: Settings, cells: Tiling) -> tuple[NDArray[np.uint8], Point]:
+    """A mask's own pixels, with each row packed into bits, and how many map px each covers."""
+    mask, invert, pack = Art(path), name in settings.invert, partial(np.packbits, axis=1)
+    width, height = _ground_covered(mask, cells, settings.mask_pixel)
+    if (meaningful := getattr(settings.palette, name)) is not None:
+        bits = pack(np.isin(_needed_indices(path, name), meaningful) ^ invert)
+    else:
+        bits = _marks(mask, invert, pack)
+    return bits, (width / mask.size[0], height / mask.size[1])
 
 
 class _Fit:
@@ -80,17 +94,18 @@ def _ground_covered(mask: Art, cells: Tiling, pixel: Point | None) -> Point:
     )
 
 
-def _marks(mask: Art, fit: _Fit, invert: bool) -> Grid:
+def _marks(mask: Art, invert: bool, narrow: Callable[[Grid], NDArray[Any]]) -> NDArray[Any]:
+    """The marked pixels, with each strip's rows narrowed so that they all fit in memory."""
     # Whether the mask has transparency is known only at its end, so both readings are kept.
     by_colour, by_alpha, transparent = [], [], False
     for strip in mask.strips(STRIP_HEIGHT):
         darkest = np.minimum(np.minimum(strip[..., 0], strip[..., 1]), strip[..., 2])
-        by_colour.append(fit.any((darkest < 255 - FAINT) ^ invert, axis=1))
+        by_colour.append(narrow((darkest < 255 - FAINT) ^ invert))
         if strip.shape[2] > 3:
             opaque = strip[..., 3] > FAINT
             transparent |= not opaque.all()
-            by_alpha.append(fit.any(opaque ^ invert, axis=1))
-    return fit.any(np.concatenate(by_alpha if transparent else by_colour), axis=0)
+            by_alpha.append(narrow(opaque ^ invert))
+    return np.concatenate(by_alpha if transparent else by_colour)
 
 
 def _levels(mask: Art, fit: _Fit, invert: bool) -> Levels:
@@ -107,6 +122,12 @@ def _levels_by_index(indices: Indices, by_level: Sequence[Sequence[int]]) -> Lev
     for level, listed in enumerate(by_level):
         level_of[list(listed)] = level
     return level_of[indices]
+
+
+def _needed_indices(path: Path, name: Mask) -> Indices:
+    if (indices := _indices(path)) is None:
+        raise BuildError(f"map.toml has palette.{name}, but {path} is not a picture with a palette")
+    return indices
 
 
 def _indices(path: Path, modes: tuple[str, ...] = ("P", "L", "1")) -> Indices | None:

@@ -29,7 +29,7 @@ from fogwalk_format.records import (
     explain,
 )
 
-Mask = Literal["wall", "sight", "brush", "height"]
+Mask = Literal["wall", "sight", "brush", "height", "front"]
 DEFAULT_CELL = 10
 MAX_BYTES = 16 * 2**20
 
@@ -73,6 +73,7 @@ class Palette(Record, frozen=True, forbid_unknown_fields=True):
     wall: PaletteIndices | None = None
     sight: PaletteIndices | None = None
     brush: PaletteIndices | None = None
+    front: PaletteIndices | None = None
     height: Annotated[tuple[PaletteIndices, ...], Meta(max_length=MAX_LEVEL + 1)] | None = None
 
 

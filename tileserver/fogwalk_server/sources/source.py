@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Protocol
 from numpy.typing import NDArray
 from PIL import Image
 
-from fogwalk_format.geometry import Size, Tiling
+from fogwalk_format.geometry import Point, Size, Tiling
+from fogwalk_format.grids import Grid
 from fogwalk_format.pictures import Pixels
 from fogwalk_format.records import Placement
 
@@ -34,6 +35,15 @@ class Cutout(NamedTuple):
     placements: list[Placement]
 
 
+class Part(NamedTuple):
+    """A part of the painting that one can walk behind, or a piece of a long one."""
+
+    at: Point
+    shape: Image.Image
+    """Of one bit a pixel."""
+    base: tuple[Point, ...]
+
+
 @dataclass(frozen=True)
 class Source:
     """Whatever needs decoding is a function, so that an unchanged source costs nothing."""
@@ -53,3 +63,5 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     digest: str = ""
     """Stands for whatever else the painting depends on."""
+    front: Callable[[Tiling, Grid], Iterable[Part]] | None = None
+    """Is given the cells and the walls."""

@@ -12,6 +12,7 @@ from PIL import Image
 
 from fogwalk_format.geometry import Block, Size, Tiling
 from fogwalk_format.grids import label
+from fogwalk_format.occluders import HEADROOM
 from fogwalk_format.pictures import Pixels
 from fogwalk_format.records import Placement
 
@@ -19,7 +20,6 @@ from ..source import Colour, Cutout
 
 SQUARE = 1024  # px; overhead pictures are cut apart at multiples of this
 GRAIN = 8  # px; parts that are closer than about this make one occluder
-HEADROOM = 256  # px from an overhead picture down to its foot line, so that it is over any actor that it touches
 
 
 class Sprite(NamedTuple):
