@@ -83,6 +83,16 @@ def test_an_occluder_is_never_a_hole_and_its_picture_fades_in(tile_server, show)
     assert len({round(middle[..., 1].std()) for middle in shown}) >= 4
 
 
+@pytest.mark.parametrize("size", [(1e9, 1e9), (0, 0), (-300, 20)])
+def test_an_actor_of_an_odd_size_is_drawn(screen, size):
+    from fogwalk import Actor
+
+    screen.settled()
+    screen.actors = [Actor.at((230, 150), size, (opacities := []).append)]
+    screen.frame()
+    assert opacities == [1]
+
+
 def test_an_actor_can_choose_not_to_fade_what_hides_it(screen):
     screen.actors = [replace(actor(screen, 210, 170), fades=False)]
     assert np.abs(screen.settled()[102:198, 202:248] - PILLAR).max() < 5

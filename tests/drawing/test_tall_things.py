@@ -60,6 +60,12 @@ def test_a_house_is_lit_from_any_side(publish, show, viewer):
     assert np.abs(frame[102:318, 282:518] - RED).max() < 8
 
 
+@pytest.mark.parametrize(("wall", "colour"), [((260, 220, 80, 40), RED), ((0, 250, 1600, 10), GROUND)])
+def test_a_blocker_above_the_foot_line_is_the_things_own_if_it_is_no_wider(publish, show, wall, colour):
+    publish((250, 100, 100, 190), walls=[wall])
+    assert show(fog="smooth", at=(300, 180), sight=100).settled()[170, 300] == near(colour)
+
+
 @pytest.mark.parametrize("fog", STYLES)
 def test_a_thing_whose_foot_is_unseen_shows_nothing(publish, show, fog):
     publish((280, 60, 40, 260), walls=[(0, 200, 1600, 10)])

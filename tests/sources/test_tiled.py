@@ -10,6 +10,7 @@ from PIL import Image
 from fogwalk import BuildError, build
 from fogwalk.world import Walls, find_path
 from fogwalk_server.sources import read_source
+from fogwalk_server.sources.tiled.drawing import Drawing, Sprite, cut_out
 from tests.builder.test_build import grid
 from tests.support import manifest_of, occluders_of, program, shared
 
@@ -204,6 +205,13 @@ def test_objects_give_the_spawn_portals_and_doors_and_other_names_can_be_given(t
     assert grid(built.folder).sum() == 4
     first, second = occluders_of(built.folder)
     assert first.item == second.item
+
+
+def test_only_a_long_overhead_part_is_cut_into_pieces():
+    roof, wall = Image.new("RGBA", (200, 96), "red"), Image.new("RGBA", (1504, 16), "blue")
+    cutouts = cut_out(Drawing((2000, 1200), lambda: [Sprite(960, 1000, roof), Sprite(0, 0, wall)]))
+    pieces = [(*each.placements[0].at, *each.picture().size) for each in cutouts]
+    assert sorted(pieces) == [(0, 0, 1024, 16), (960, 1000, 200, 96), (1024, 0, 480, 16)]
 
 
 def test_the_json_format_gives_the_same_map(tmx, tmp_path):

@@ -51,7 +51,7 @@ def counted(counts: Indices) -> tuple[Indices, Indices]:
 def squares_under(boxes: Boxes, side: float) -> tuple[Indices, Indices, Indices]:
     """For each square of a lattice that each box touches: the box, and the square's column and row."""
     first = np.floor(boxes[:2] / side).astype(np.intp)
-    across, down = np.ceil(boxes[2:] / side).astype(np.intp) - first
+    across, down = np.maximum(np.ceil(boxes[2:] / side).astype(np.intp) - first, 0)
     owners, steps = counted(across * down)
     rows, cols = np.divmod(steps, across[owners])
     return owners, cols + first[0, owners], rows + first[1, owners]

@@ -22,10 +22,12 @@ from .stage import STEP, Stage
 
 PORCH = 32  # px; a picture's columns that end this near its lowest are on the ground
 SLACK = 12  # px by which a foot line may miss the cells that were marked for it
+INSET = 40  # px; or by this much, where only the core of a thing was marked
 SPACING = 32  # px between the spots under an area
 RIM_REACH = 150  # px
 MAX_RIM_REACH = 24  # cells
 DIRECTIONS = np.array([(-1, 0), (1, 0), (0, -1), (0, 1)])
+NORTH, _, WEST, EAST = DIRECTIONS
 
 
 class Probes(NamedTuple):
@@ -85,7 +87,8 @@ class _Ground:
         return is_opaque
 
     def run(self, cells: Indices, directions: Indices, limits: Indices) -> Indices:
-        """How many blocking cells follow each cell in its direction, up to its limit."""
+        """How many blocking cells follow each cell in a direction, or each in its own, up to its limit."""
+        directions = np.broadcast_to(directions, cells.shape)
         lengths, going = np.zeros(len(cells), np.intp), np.arange(len(cells))
         while len(going := going[lengths[going] < limits[going]]):
             going = going[self.blocks(cells[going] + directions[going] * (lengths[going, None] + 1))]
@@ -123,13 +126,21 @@ def _along_bases(stage: Stage, chosen: Indices, cell_size: int) -> _Spots:
 
 def _footprints(stage: Stage, line: _Spots, ground: _Ground) -> _Spots:
     """Up through whatever blocks sight from the foot line on, as far as the picture goes."""
-    ys = np.where(ground.blocks(ground.cells(line.xs, line.ys)), line.ys, line.ys - SLACK)
-    cells = ground.cells(line.xs, ys)
-    on_block = np.flatnonzero(ground.blocks(cells))
-    owners, xs, ys = line.owners[on_block], line.xs[on_block], ys[on_block]
-    limits = ((ys - stage.boxes[1, owners]) // ground.cell_size).astype(np.intp)
-    depths = ground.run(cells[on_block], DIRECTIONS[[0] * len(ys)], limits) * ground.cell_size
-    columns, steps = counted(depths // (2 * SPACING) + 1)
+    cell = ground.cell_size
+    gaps = np.arange(0, INSET + 1, cell)
+    is_blocked = ground.blocks(ground.cells(line.xs[:, None].repeat(len(gaps), axis=1), line.ys[:, None] - gaps))
+    found = is_blocked.any(axis=1)
+    owners, xs, gaps = line.owners[found], line.xs[found], gaps[is_blocked[found].argmax(axis=1)]
+    ys = line.ys[found] - gaps
+    cells, (left, top, right, _) = ground.cells(xs, ys), stage.boxes[:, owners]
+
+    # A blocker that is well above the line is the thing's own only if it is no wider. Else it is a wall behind it.
+    is_narrow = np.ones(len(xs), bool)
+    for direction, room in ((WEST, xs - left), (EAST, right - xs)):
+        limits = (room // cell + 1).astype(np.intp) * (gaps > SLACK)
+        is_narrow &= ground.run(cells, direction, limits) < limits
+    depths = ground.run(cells, NORTH, ((ys - top) // cell).astype(np.intp)) * cell
+    columns, steps = counted((depths // (2 * SPACING) + 1) * (is_narrow | (gaps <= SLACK)))
     heights: Floats = steps * 2.0 * SPACING - depths[columns]
     return _Spots(owners[columns], xs[columns], ys[columns] + heights)
 

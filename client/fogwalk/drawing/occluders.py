@@ -102,7 +102,7 @@ class OccluderLayer:
             return Plan([Step([], in_order)], reach_of(bodies))
         shades = self._shades(stage)
         is_shown = overlapping(stage.quads.boxes, camera.view) & shades[stage.quads.nodes, 4].any(axis=0)
-        order = arrange(stage, np.flatnonzero(is_shown), bodies)
+        order = arrange(stage, np.flatnonzero(is_shown), bodies, camera.view)
         ghosts = self._give_way(stage, order, actors, mode)
         shades[:, 4] *= self._opacities.repeat(stage.node_counts)
         batches = Batches(stage, order.quads, shades, order.turns, camera.whole)

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Boxes, Indices, neighbours
+from fogwalk_format.geometry import Rect
+
+from .arrays import Boxes, Indices, clipped, neighbours
 from .outlines import SOLID
 from .stage import Stage
 
@@ -30,9 +32,9 @@ def reach_of(bodies: Boxes) -> Boxes:
     return reach
 
 
-def arrange(stage: Stage, quads: Indices, bodies: Boxes) -> Order:
+def arrange(stage: Stage, quads: Indices, bodies: Boxes, view: Rect) -> Order:
     """Actors wait for as long as no quad has to cover them, so that the quads go in few batches."""
-    quad, actor = neighbours(stage.quads.boxes[:, quads], reach_of(bodies), SQUARE << stage.level)
+    quad, actor = neighbours(stage.quads.boxes[:, quads], clipped(reach_of(bodies), view), SQUARE << stage.level)
     owner = stage.quads.owners[quads[quad]]
     depths, feet = stage.quads.feet[quads], bodies[3].copy()
     is_behind = feet[actor] < stage.foot_at(owner, (bodies[0, actor] + bodies[2, actor]) / 2)

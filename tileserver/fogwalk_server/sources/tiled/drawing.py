@@ -4,6 +4,7 @@ import hashlib
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,18 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from fogwalk_format.geometry import Block, Size, Tiling
-from fogwalk_format.grids import label
+from fogwalk_format.grids import Grid, label
 from fogwalk_format.occluders import HEADROOM
 from fogwalk_format.pictures import Pixels
 from fogwalk_format.records import Placement
 
 from ..source import Colour, Cutout
 
-SQUARE = 1024  # px; overhead pictures are cut apart at multiples of this
+SQUARE = 1024  # px; longer overhead pictures are cut apart at multiples of this
 GRAIN = 8  # px; parts that are closer than about this make one occluder
+CLEAR = 0, 0, 0, 0
+
+Places = NDArray[np.intp]
 
 
 class Sprite(NamedTuple):
@@ -61,15 +65,11 @@ class Drawing:
 def cut_out(drawing: Drawing) -> Iterable[Cutout]:
     """Each separate part of a drawing as an occluder. Parts that look alike share one picture."""
     cutouts: dict[str, Cutout] = {}
-    squares = Tiling(drawing.size, (SQUARE, SQUARE))
-    for cell in Block.whole(squares.shape).cells():
-        x, y, width, height = map(int, squares.rect(cell))
-        for left, top, picture in _separate_parts(drawing.part(x, y, width, height, (0, 0, 0, 0))):
-            name = hashlib.sha256(f"{picture.size}".encode() + picture.tobytes()).hexdigest()[:12]
-            if name not in cutouts:
-                cutouts[name] = Cutout(name, partial(_expand, picture.size, zlib.compress(picture.tobytes(), 1)), [])
-            foot = y + top + picture.height + HEADROOM
-            cutouts[name].placements.append(Placement(name, (x + left, y + top), foot))
+    for x, y, picture in _separate_parts(drawing):
+        name = hashlib.sha256(f"{picture.size}".encode() + picture.tobytes()).hexdigest()[:12]
+        if name not in cutouts:
+            cutouts[name] = Cutout(name, partial(_expand, picture.size, zlib.compress(picture.tobytes(), 1)), [])
+        cutouts[name].placements.append(Placement(name, (x, y), y + picture.height + HEADROOM))
     return cutouts.values()
 
 
@@ -77,11 +77,38 @@ def _expand(size: Size, compressed: bytes) -> Image.Image:
     return Image.frombytes("RGBA", size, zlib.decompress(compressed))
 
 
-def _separate_parts(square: Image.Image) -> Iterator[Sprite]:
-    parts = label(np.asarray(square.getchannel("A").convert("F").reduce(GRAIN)) > 0)
-    for number in np.unique(parts[parts > 0]):
-        rows, cols = np.nonzero(parts == number)
-        left, top, right, bottom = int(cols.min()), int(rows.min()), int(cols.max()) + 1, int(rows.max()) + 1
-        own = (parts[top:bottom, left:right] == number).repeat(GRAIN, axis=0).repeat(GRAIN, axis=1)
-        pixels = np.asarray(square.crop((left * GRAIN, top * GRAIN, right * GRAIN, bottom * GRAIN)))
-        yield Sprite(left * GRAIN, top * GRAIN, Image.fromarray(pixels * own[..., None]))
+def _separate_parts(drawing: Drawing) -> Iterator[Sprite]:
+    """Only long ones are cut, since the pieces of a roof would be lit apart."""
+    parts = label(_grains(drawing))
+    for rows, cols in _grouped(parts[parts > 0], *parts.nonzero()):
+        is_long = max(np.ptp(rows), np.ptp(cols)) >= SQUARE // GRAIN
+        squares = (rows * GRAIN // SQUARE * parts.shape[1] + cols * GRAIN // SQUARE) * is_long
+        for piece in _grouped(squares, rows, cols):
+            yield _sprite_of(drawing, *piece)
+
+
+def _grains(drawing: Drawing) -> Grid:
+    """Whether each has any pixel."""
+    squares, grains = Tiling(drawing.size, (SQUARE, SQUARE)), Tiling(drawing.size, (GRAIN, GRAIN))
+    marked = np.zeros(grains.shape, bool)
+    for square in map(squares.rect, Block.whole(squares.shape).cells()):
+        x, y, width, height = map(int, square)
+        alpha = drawing.part(x, y, width, height, CLEAR).getchannel("A")
+        marked[grains.under(square)] = np.asarray(alpha.convert("F").reduce(GRAIN)) > 0
+    return marked
+
+
+def _grouped(keys: NDArray[np.integer], rows: Places, cols: Places) -> Iterator[tuple[Places, Places]]:
+    order = keys.argsort(kind="stable")
+    for start, stop in pairwise(np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))):
+        yield rows[order[start:stop]], cols[order[start:stop]]
+
+
+def _sprite_of(drawing: Drawing, rows: Places, cols: Places) -> Sprite:
+    """What the drawing has in some grains."""
+    own = np.zeros((np.ptp(rows) + 1, np.ptp(cols) + 1), bool)
+    own[rows - rows.min(), cols - cols.min()] = True
+    own = own.repeat(GRAIN, axis=0).repeat(GRAIN, axis=1)
+    x, y = int(cols.min()) * GRAIN, int(rows.min()) * GRAIN
+    pixels = np.asarray(drawing.part(x, y, own.shape[1], own.shape[0], CLEAR))
+    return Sprite(x, y, Image.fromarray(pixels * own[..., None]))
