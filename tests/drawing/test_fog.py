@@ -196,3 +196,92 @@ def test_only_the_view_is_worked_out_and_only_while_it_changes(town, show, monke
     screen.frame()
     assert len(texels) == 1
     assert texels[0] < 640 * 360 / 10
+
+
+@pytest.mark.parametrize("fog", ["smooth", "tiles"])
+def test_a_closed_door_and_a_blocker_that_stands_free_are_seen(town, show, fog):
+    frame = show(fog=fog, sight=400).settled()[..., 0]
+    assert frame[180, 105] > 200
+    assert frame[145:215, 415:485].min() > 200
+
+
+@pytest.mark.parametrize("fog", ["smooth", "tiles"])
+def test_a_room_stays_black_at_any_zoom_and_on_the_minimap(tile_server, show, fog):
+    walls = [(1230, 830, 420, 10), (1230, 1170, 420, 10), (1230, 830, 10, 350), (1640, 830, 10, 350)]
+    tile_server.add_map(painting=solid(WHITE, (6400, 3600)), walls=walls)
+    screen = show(fog=fog, at=(1200, 1000))
+    screen.sharp()
+    screen.view.vision.place(range(4), [(60, 100), (60, 190), (140, 100), (140, 190)], 100)
+    screen.view.zoom_by(0.01)
+    for _ in range(30):
+        frame, (x, y, *_), zoom = screen.frame(0.02), screen.view.camera.view, screen.view.zoom
+        top, bottom, left, right = (round(each * zoom) for each in (840 - y, 1170 - y, 1240 - x, 1640 - x))
+        assert frame[max(top, 0) : bottom, left:right].max() <= 1
+        assert frame[(top + bottom) // 2, left - 12, 0] > 100
+    minimap = screen.frame(60, lambda: screen.view.draw_minimap(0, 180, 320, 180))
+    assert not minimap[42:58, 62:82].any()
+    assert minimap[50, 55, 0] > 200
+
+
+def test_nothing_pops_in_a_pan_or_a_zoom(town, show):
+    screen = show(fog="smooth", sight=300, at=(1000, 450))
+    before = screen.settled()
+    for step in range(1, 12):
+        screen.view.camera_at = (1000 + 20 * step, 450)
+        assert np.abs(screen.frame(0)[:, : -20 * step] - before[:, 20 * step :]).max() <= 3
+    screen.view.camera_at, screen.view.zoom = (1001, 451), 0.50001
+    before = screen.settled()
+    screen.view.zoom = 0.49999  # The picture is now half as fine.
+    assert np.abs(screen.frame(0) - before).mean() < 0.5
+    assert np.abs(screen.settled() - before).mean() < 0.5
+
+
+@pytest.mark.parametrize("fog", ["smooth", "tiles"])
+def test_a_change_after_update_shows_in_the_same_frame(town, show, fog):
+    def draw_with(name, value):
+        setattr(screen.view, name, value)
+        screen.view.draw()
+        screen.view.draw_minimap(0, 0, 200, 90)
+
+    screen = show(fog="off", sight=150)
+    screen.settled()
+    frame = screen.frame(draw=lambda: draw_with("fog", fog))
+    assert (frame[180, 300, 0] > 235, frame[20, 600, 0]) == (True, 0)
+    assert not screen.frame(draw=lambda: draw_with("team", 5)).any()
+
+
+@pytest.mark.parametrize("fog", ["smooth", "tiles"])
+def test_an_arrival_inside_a_wall_sees_one_side(town, show, fog):
+    def check(frame):
+        assert not frame[:, :100].any()
+
+    screen = show(fog=fog, at=(105, 60))
+    screen.sharp(check)
+    check(frame := screen.settled())
+    assert frame[60, 200, 0] > 235
+
+
+def test_the_minimap_is_black_while_loading(town, show, tile_server):
+    with tile_server.holding("*"):
+        screen = show(fog="smooth")
+        frame = screen.frame(draw=lambda: screen.view.draw_minimap(40, 70, 200, 90))
+    assert not frame[200:290, 40:240].any()
+    assert (frame[199] == (255, 0, 255)).all()
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_the_first_light_gives_way_without_a_flash(tile_server, show, tmp_path, saved):
+    tile_server.add_map(painting=solid(WHITE, (4000, 2000)), walls=[(3080, 1450, 60, 60)], toml="spawn = [3000, 1500]")
+    options = {"fog": "smooth", "sight": 150, "save_dir": tmp_path / "saves", "streaming": Streaming(cache_dir=None)}
+    if saved:
+        (earlier := show(**options)).sharp()
+        earlier.view.reveal((2800, 1500), 200)
+        earlier.view.close()
+    frames = []
+    with tile_server.holding("*/walk.png"):
+        screen = show(**options)
+        frames.append(screen.until(lambda: screen.last.max() > 235))
+        assert screen.view.world is None
+    screen.until(lambda: screen.view.is_sharp, frames.append, dt=0.01)
+    assert np.abs(np.diff(frames, axis=0)).max() < 25
+    assert (screen.settled()[180, 100, 0] > 80) == saved

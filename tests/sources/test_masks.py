@@ -87,3 +87,17 @@ def test_gemrbs_areas(tmp_path, painting, search):
     with Image.open(source / "wall.bmp") as image:
         expected = np.isin(image, [0, 8, 10, 12, 13]).repeat(3, axis=0).repeat(4, axis=1)
     assert np.array_equal(walls, expected[: len(walls), : walls.shape[1]])
+
+
+@pytest.mark.parametrize(
+    ("toml", "front", "upright"), [("", False, True), ("", True, False), ("upright = false", False, False)]
+)
+def test_a_search_map_is_upright_unless_something_says_better(source, tmp_path, toml, front, upright):
+    search_map(source / "wall.bmp")
+    (source / "map.toml").write_text(f"{SEARCH}palette.wall = [13]\n{toml}")
+    if front:
+        mask = Image.new("L", (632, 472), 255)
+        mask.paste(0, (100, 100, 150, 200))
+        mask.save(source / "front.png")
+    build(source, tmp_path)
+    assert load_world(tmp_path, "area").manifest.upright is upright

@@ -72,3 +72,18 @@ def test_a_broken_file_is_named(tmp_path):
         (tmp_path / "bad.uvtt").write_text(text)
         with pytest.raises(BuildError, match=rf"bad\.uvtt.*{message}"):
             build(tmp_path / "bad.uvtt", tmp_path)
+
+
+def test_objects_and_pillars_are_solid_and_rooms_are_not(tmp_path):
+    def square(left, side):
+        return [{"x": left + x * side, "y": 1 + y * side} for x, y in [(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]]
+
+    Image.new("RGB", (1000, 400)).save(png := BytesIO(), "PNG")
+    content = {
+        "resolution": {"map_size": {"x": 10, "y": 4}},
+        "line_of_sight": [square(1, 1), square(3, 2)],
+        "objects_line_of_sight": [square(6, 2)],
+        "image": base64.b64encode(png.getvalue()).decode(),
+    }
+    (file := tmp_path / "hall.dd2vtt").write_text(json.dumps(content))
+    assert world_of(file, tmp_path).opaque[15, [15, 40, 70]].tolist() == [True, False, True]

@@ -16,7 +16,7 @@ from fogwalk_format.geometry import Block, Cell
 from fogwalk_format.grids import Grid
 
 from .arrays import NOBODY, Indices, Sieve, Slots, distinct, grown, run_starts
-from .bits import WIDTH, Words, any_set, pack_tiles, put_tiles, tiles_under, unpack, unpack_tiles
+from .bits import WIDTH, Words, any_set, pack, pack_tiles, put_tiles, tiles_under, unpack, unpack_tiles
 from .changes import Changes, Listener, Listeners, WholeGrid
 from .checks import as_block, as_cells, as_grid, as_ids, as_team, as_teams
 from .footprints import Footprints, Sight, union
@@ -121,13 +121,7 @@ class Vision:
 
     def sees_tiles(self, tiles: ArrayLike, team: int = 0, *, ever: bool = False) -> Grid:
         """The cells of the tiles at these rows and columns, shaped (n, 32, 32). Cells off the grid mean nothing."""
-        rows, cols = as_cells(tiles, "tiles").T
-        shape = self._pages.rows, self._pages.cols
-        try:
-            numbers = np.ravel_multi_index((rows, cols), shape)
-        except ValueError:
-            raise InvalidValue(f"the grid has {shape} rows and columns of tiles, and not all of {tiles!r}") from None
-        return unpack(self._pages.read(self._slot(team), numbers, ever))
+        return unpack(self._pages.read(self._slot(team), self._numbers(tiles), ever))
 
     def words(self, tiles: Indices, team: int = 0) -> tuple[Words, Words, Words]:
         """The opaque, explored and visible cells of tiles counted along the rows, as 32 words each (see `bits`)."""
@@ -222,6 +216,14 @@ class Vision:
         flags = as_grid("cells", cells, self._shape).astype(bool, copy=False)
         self._explore(Block.whole(self._shape), flags, as_team(team))
 
+    def explore_tiles(self, tiles: ArrayLike, cells: ArrayLike, team: int = 0) -> None:
+        """The reverse of `sees_tiles` with `ever`, at the cost of these tiles alone. Each may be given once."""
+        numbers, flags = self._numbers(tiles), np.asarray(cells, bool)
+        if flags.shape != (len(numbers), WIDTH, WIDTH) or len(distinct(numbers)) < len(numbers):
+            raise InvalidValue(f"cells of shape {flags.shape} do not fit {len(distinct(numbers))} different tiles")
+        order = numbers.argsort()
+        self._explore_words(numbers.take(order), pack(flags).take(order, axis=0), as_team(team))
+
     def reveal(self, cell: Cell, radius: float, team: int = 0) -> None:
         """Mark a circle as explored, whatever stands in it."""
         if not 0 <= radius < math.inf:
@@ -242,6 +244,16 @@ class Vision:
         addresses = slot * self._pages.tiles + self._pages.tiles_of(slot)
         self._pages.explored[self._pages.table.take(addresses)] = 0
         self._paint(addresses)
+
+    def _numbers(self, tiles: ArrayLike) -> Indices:
+        """Tiles counted along the rows, given their rows and columns."""
+        rows, cols = as_cells(tiles, "tiles").T
+        shape = self._pages.rows, self._pages.cols
+        try:
+            numbers: Indices = np.ravel_multi_index((rows, cols), shape)
+        except ValueError:
+            raise InvalidValue(f"the grid has {shape} rows and columns of tiles, and not all of {tiles!r}") from None
+        return numbers
 
     def _slot(self, team: object) -> int:
         return self._teams.of.get(as_team(team), NOBODY)
@@ -276,9 +288,12 @@ class Vision:
         """The block must be of whole tiles, as far as the grid goes."""
         words = np.ascontiguousarray(pack_tiles(flags)).reshape(-1, WIDTH)
         marked = any_set(words)
-        addresses = self._add_team(team) * self._pages.tiles + self._pages.tiles_in(block).ravel()[marked]
+        self._explore_words(self._pages.tiles_in(block).ravel()[marked], words[marked], team)
+
+    def _explore_words(self, tiles: Indices, words: Words, team: int) -> None:
+        addresses = self._add_team(team) * self._pages.tiles + tiles
         pages = self._pages.open(addresses)
-        self._pages.explored[pages] |= words[marked]
+        put_tiles(self._pages.explored, pages, self._pages.explored.take(pages, axis=0) | words)
         self._announce(addresses)
 
     def _recast(self, slots: Indices, viewers: Viewers) -> None:

@@ -15,10 +15,25 @@ from .progress import Change, Progress, Wipe
 from .tiles import blank_tiles, from_tiles, to_tiles
 
 
+class Explored(NamedTuple):
+    """The tiles in which a team has explored anything."""
+
+    places: NDArray[np.intp]
+    """Their rows and columns."""
+    cells: Grid
+    bits: Bits
+
+    @classmethod
+    def of(cls, flags: Grid) -> "Explored":
+        tiles = to_tiles(flags)
+        marked = tiles.any(axis=(2, 3))
+        return cls(np.argwhere(marked), np.unpackbits(tiles[marked], axis=2).view(bool), tiles[marked])
+
+
 class Restored(NamedTuple):
     """Progress, as it falls on the grids and doors of one version of a map. Each grid comes plain and packed."""
 
-    explored: dict[int, tuple[Grid, Bits]]
+    explored: dict[int, Explored]
     moved: tuple[Door, ...]
     terrain: dict[str, tuple[Grid, Bits]]
 
@@ -28,7 +43,7 @@ class Restored(NamedTuple):
         explored = {team: cells.flatten(stack) for team, stack in progress.explored.items()}
         terrain = {kind: corners.flatten(stack) for kind, stack in progress.terrain.items()}
         return cls(
-            {team: (flags, to_tiles(flags)) for team, flags in explored.items()},
+            {team: Explored.of(flags) for team, flags in explored.items()},
             moved_doors(progress.doors, manifest.doors),
             {kind: (flags, pack(flags)) for kind, flags in terrain.items()},
         )

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from fogwalk_format.grids import Grid
 from fogwalk_format.records import Door
 
 from ..fog import Terrain, Vision
 from ..world import World
 from .layers import Bits, Lattice, pack
 from .progress import Wipe
-from .snapshots import DoorSnapshot, KindSnapshot, Restored, Snapshot, TeamSnapshot
+from .snapshots import DoorSnapshot, Explored, KindSnapshot, Restored, Snapshot, TeamSnapshot
 from .tiles import blank_tiles
 
 
@@ -33,8 +32,8 @@ class Tracker:
         for door in saved.moved:
             self._world.set_door(door, closed=door.open)
         self._moved.update(saved.moved)
-        for team, (cells, tiles) in saved.explored.items():
-            self._team(team).restore(cells, tiles)
+        for team, explored in saved.explored.items():
+            self._team(team).restore(explored)
         for kind, (corners, bits) in saved.terrain.items():
             self._terrain.add(kind, corners)
             self._painted[kind] = self._painted.get(kind, bits) | bits
@@ -91,11 +90,11 @@ class _Exploration:
     def has_changed(self) -> bool:
         return bool(self._changes) or self._vision.forgettings(self._team) != self._forgettings
 
-    def restore(self, cells: Grid, tiles: Bits) -> None:
+    def restore(self, saved: Explored) -> None:
         if self._vision.forgettings(self._team) == self._first_forgettings:  # Or the save is out of date.
             had_changed = self.has_changed
-            self._vision.explore(cells, self._team)
-            self._saved |= tiles
+            self._vision.explore_tiles(saved.places, saved.cells, self._team)
+            self._saved[*saved.places.T] |= saved.bits
             if not had_changed:
                 self._changes.take()
 

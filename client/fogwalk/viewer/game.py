@@ -1,28 +1,40 @@
 """The small game that the viewer plays on any map: a player, doors, portals and creatures."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
-from fogwalk_format.geometry import Cell, Point
+import numpy as np
+
+from fogwalk_format.geometry import Point, Rect
 
 from .. import Actor, Door, FogwalkError, MapView, Unavailable, Walker, World
 from ..fog import MAX_RADIUS
-from .figures import CREATURE_SPEEDS, Creature, DoorLeaf, Figure
+from .doors import Doors
+from .figures import CREATURE_SPEEDS, Creatures, Figures, Numbers, is_tiny
 
 SPEED = 260  # px a second
 REACH = 60  # px from which a door can be worked
 ALLIES = 1  # Their team.
 ALLY_SIGHT = 260  # px
+AWAKE = 2000  # px from the view's middle, at most, within which creatures move
+MOST_ACTORS = 8  # of each kind; those farther from the player are drawn together, under the occluders
+PLAYER = np.array([0])
 LONGEST_STEP = 0.1  # seconds; after a stall the player should not leap
+
+
+class Shown(NamedTuple):
+    creatures: Creatures
+    nearest: Numbers
+    rest: Numbers
 
 
 class Game:
     def __init__(self, view: MapView) -> None:
         self.view = view
         self.walker: Walker | None = None
-        self._player = Figure("player", (0, 0))
-        self._creatures: list[Creature] = []
-        self._ally_cells: list[Cell] = []
-        self._leaf = DoorLeaf()
+        self._player = Figures("player", (0, 0))
+        self._creatures: dict[str, Creatures] = {}
+        self._doors: Doors | None = None
         self._searches = ThreadPoolExecutor(1, "fogwalk-paths")
         self._came_from: tuple[str | None, Point] | None = None
         view.push_handlers(on_open=self._enter)
@@ -44,10 +56,10 @@ class Game:
 
     def door_in_reach(self) -> Door | None:
         """The nearest door that the player could open or close."""
-        if not (self.walker and self.view.world):
+        if not (self.walker and self.view.world and self._doors):
             return None
         at, manifest = self.walker.position, self.view.world.manifest
-        near = [door for door in manifest.doors if door.rect.distance(at) < REACH]
+        near = self._doors.near(at, REACH)
         clear = [door for door in near if manifest.cells.at(at) not in manifest.cells.under(door.rect).cells()]
         return min(clear, key=lambda door: door.rect.distance(at), default=None)
 
@@ -58,34 +70,30 @@ class Game:
     def update(self, dt: float) -> None:
         self.view.update(dt)
         if self.view.focus:
-            self._player.move(self.view.focus, dt)
+            self._player.move(PLAYER, [self.view.focus], dt)
         if not (self.view.world and self.view.vision):
             return
-        near = self.view.camera.view.grown(self.view.sight)
-        for creature in self._creatures:
-            if near.contains(creature.position):
-                creature.wander(self.view.world.walls, min(dt, LONGEST_STEP))
-        manifest = self.view.world.manifest
-        if (
-            cells := [manifest.cells.at(each.position) for each in self._creatures if each.name == "ally"]
-        ) != self._ally_cells:
-            self._ally_cells = cells
-            self.view.vision.place(range(len(cells)), cells, min(ALLY_SIGHT / manifest.cell, MAX_RADIUS), ALLIES)
+        view, world = self.view.camera.view, self.view.world
+        near = view.grown(self.view.sight).clipped(Rect(*view.centre, 0, 0).grown(AWAKE))
+        for creatures in self._creatures.values():
+            creatures.wander(near, world.walls, min(dt, LONGEST_STEP))
+        if allies := self._creatures.get("ally"):
+            cells = world.cells_at(allies.positions).clip(0, np.subtract(world.opaque.shape, 1))
+            radius = min(ALLY_SIGHT / world.manifest.cell, MAX_RADIUS)
+            self.view.vision.place(np.arange(len(cells)), cells, radius, ALLIES)
 
     def actors(self) -> list[Actor]:
-        camera = self.view.camera
-        figures = [self._player, *self._creatures] if self.view.world else [self._player]
-        return [each.actor(camera) for each in figures if camera.view.grown(REACH).contains(each.position)]
+        return self._actors(self._creatures_shown())
 
     def draw(self) -> None:
-        view = self.view
+        view, shown = self.view, self._creatures_shown()
         view.draw_ground()
-        if world := view.world:
-            for door in world.manifest.doors:
-                if door.rect.overlaps(view.camera.view) and world.is_closed(door):
-                    self._leaf.draw(door, view.camera)
+        if view.world and self._doors:
+            self._doors.draw(view.camera)
         view.draw_fog()
-        view.draw_actors(self.actors())
+        for creatures, _, rest in shown:
+            creatures.draw_together(rest, view.camera)
+        view.draw_actors(self._actors(shown))
 
     def close(self) -> None:
         self._searches.shutdown(cancel_futures=True)
@@ -93,12 +101,29 @@ class Game:
 
     def _enter(self, world: World) -> None:
         at = world.walls.nearest_free(self.view.focus or world.manifest.spawn)  # A portal may lead into a wall.
-        self.walker, self._ally_cells = Walker(world.walls, at, SPEED, self._searches), []
+        self.walker, self._doors = Walker(world.walls, at, SPEED, self._searches), Doors(world)
         assert self.view.vision
         self.view.vision.share(ALLIES, self.view.team)
-        self._creatures = [
-            Creature(each.kind, each.at) for each in world.manifest.markers if each.kind in CREATURE_SPEEDS
-        ]
+        homes = {kind: [each.at for each in world.manifest.markers if each.kind == kind] for kind in CREATURE_SPEEDS}
+        self._creatures = {kind: Creatures(kind, places) for kind, places in homes.items() if places}
+
+    def _creatures_shown(self) -> list[Shown]:
+        """Those in view and in sight."""
+        view, shown = self.view, []
+        most = 0 if is_tiny(view.camera) else MOST_ACTORS
+        for creatures in self._creatures.values() if view.world else ():
+            if len(near := creatures.within(view.camera.view.grown(REACH))):
+                seen = near[view.is_visible(creatures.positions[near])]
+                if 0 < most < len(seen):
+                    seen = seen[np.hypot(*(creatures.positions[seen] - self._player.positions).T).argpartition(most)]
+                shown.append(Shown(creatures, seen[:most], seen[most:]))
+        return shown
+
+    def _actors(self, shown: list[Shown]) -> list[Actor]:
+        actors = self._player.actors(PLAYER, self.view.camera)
+        for creatures, nearest, _ in shown:
+            actors += creatures.actors(nearest, self.view.camera)
+        return actors
 
     def turn_back(self, error: FogwalkError, vital: bool) -> None:
         """A portal to a map that is missing or broken leaves the player where they were."""

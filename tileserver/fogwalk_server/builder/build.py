@@ -148,7 +148,7 @@ def _write_map(
         regions=pack_stamps(write_regions(squares, pyramid, occluders, cells, grids, output)),
         thumbnail=overview.thumbnail,
         start=grids.part(Block.around(cells.at(spawn), START_REACH, cells.shape)).pack(),
-        upright=settings.is_upright(has_occluders=bool(scenery.occluders.all)),
+        upright=settings.is_upright(has_occluders=bool(occluders.all)),
     )
     output.write(layout.MANIFEST, _readable(manifest))
     return pictures, overview

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from fogwalk import InvalidValue, Look
+from fogwalk.fog import Vision
+from fogwalk.fog.known import Known
+from fogwalk.fog.lattice import Lattice
+from fogwalk.fog.light import Light
+from fogwalk.fog.smooth import SmoothPicture
+from fogwalk_format.geometry import Block, Rect
+
+
+def known_of(vision, cell=8, **options):
+    known = Known(vision.opaque.shape, cell, **options)
+    known.follow(vision)
+    return known
+
+
+def lit(opaque, *viewers, **options):
+    vision = Vision(opaque)
+    vision.place(range(len(viewers)), viewers, 60)
+    light = Light(known_of(vision, **options), 0, Block.whole(opaque.shape), 0).read()
+    return light.visible > 0, vision.explored()
+
+
+def test_a_doorway_is_lit_and_a_house_across_the_street_is_not():
+    opaque = np.zeros((28, 40), bool)
+    opaque[4:12, :24] = opaque[12:16, 6:8] = opaque[16:22] = True
+    opaque[20:22, 28:30] = False
+    light, seen = lit(opaque, (22, 2))
+    assert not seen[20:22, 28:30].all()
+    assert light[18:].all()
+    assert not light[:15].any()
+
+
+def test_a_blocker_that_stands_free_is_lit_whole_but_a_huts_room_is_not():
+    opaque = np.zeros((60, 60), bool)
+    opaque[5:21, 30:46] = opaque[35:51, 30:46] = True
+    opaque[36:50, 31:45] = False
+    light, seen = lit(opaque, (28, 5))
+    assert light[5:21, 30:46].all()
+    assert not light[36:50, 31:45].any()
+    assert np.array_equal(light[:25] & ~opaque[:25], seen[:25] & ~opaque[:25])
+
+
+def test_no_specks_stay_black_in_a_wood():
+    dice = np.random.default_rng(1)
+    opaque = (dice.random((30, 30)) < 0.2).repeat(2, 0).repeat(2, 1)
+    light, seen = lit(opaque, *(cell for cell in np.argwhere(~opaque) if not (cell % 5).any()))
+    assert not (seen | opaque)[6:-6, 6:-6].all()
+    assert light[6:-6, 6:-6].all()
+
+
+def test_an_upright_stone_is_lit_above_its_base_but_not_through_a_wall():
+    opaque = np.zeros((60, 60), bool)
+    opaque[30:34, 27:33] = True
+    assert not lit(opaque, (50, 30))[0][20:30, 28:32].any()
+    light, _ = lit(opaque, (50, 30), upright=True)
+    assert light[18:30, 27:33].all()
+    assert not light[:17, 28:32].any()
+    opaque[24] = True
+    assert not lit(opaque, (50, 30), upright=True)[0][:24].any()
+
+
+@pytest.mark.parametrize("level", range(-1, 6))
+def test_a_picture_depends_neither_on_the_view_nor_on_how_it_came_about(level):
+    dice = np.random.default_rng(2)
+    vision = Vision((dice.random((70, 111)) < 0.12).repeat(3, 0).repeat(3, 1)[:-1, :-2])
+    known = known_of(vision, 10, upright=True)
+    part = SmoothPicture(known, Lattice.over(Rect(1500, 900, 400, 300), known, level), Look())
+    for _ in range(4):
+        vision.place(range(40), dice.integers(200, size=(40, 2)), 25)
+        vision.set_opaque(np.s_[95:105, 160:163], dice.random() < 0.5)
+        known.follow(vision)
+        part.update(0.1)
+    part.update(60)
+    fresh = known_of(vision, 10, upright=True)
+    whole = SmoothPicture(fresh, Lattice.over(Rect(0, 0, 3310, 2090), fresh, level), Look())
+    assert np.ptp(part.pixels()[..., 3]) > 50
+    assert np.array_equal(part.pixels(), whole.pixels()[part.lattice.block])
+
+
+def test_tiles_can_be_explored_one_by_one():
+    vision, cells = Vision(np.zeros((70, 100))), np.random.default_rng(3).random((2, 32, 32)) < 0.5
+    vision.explore_tiles([(1, 2), (0, 1)], cells, team=4)
+    assert np.array_equal(vision.sees_tiles([(1, 2), (0, 1)], 4, ever=True), cells)
+    assert vision.explored(4).sum() == cells.sum()
+    with pytest.raises(InvalidValue, match="1 different tiles"):
+        vision.explore_tiles([(1, 2), (1, 2)], cells)
