@@ -427,3 +427,10 @@ def test_the_frozen_saves_of_format_2_still_open(sample):
     client.forget(every_team=True)
     client.import_progress((SAMPLES / "format-2/saves/exported.json").read_bytes())
     assert (state(client), client.errors) == (expected, [])
+
+
+@pytest.mark.parametrize("tile", [64 / 2, np.int64(32)], ids=repr)
+def test_a_terrain_tile_that_is_whole_but_no_int_loses_nothing(start, tile):
+    with start(look=Look(terrain_tile=tile)).entered() as client:
+        played = play(client)
+    assert state(start(look=Look(terrain_tile=tile)).entered()) == played

@@ -28,7 +28,7 @@ class _Request(NamedTuple):
     terrain_tile: int
 
     def load(self, ledger: Ledger) -> Restored:
-        return Restored.of(ledger.load(self.name, self.manifest), self.manifest, self.terrain_tile)
+        return Restored.of(ledger.load(self.name, self.manifest), self.manifest, int(self.terrain_tile))
 
 
 class Saves:

@@ -21,7 +21,7 @@ class Tracker:
     def __init__(self, world: World, vision: Vision, terrain: Terrain) -> None:
         self._world, self._vision, self._terrain = world, vision, terrain
         self._cells = Lattice(world.manifest.size, world.manifest.cell)
-        self._corners = Lattice(world.manifest.size, terrain.tile, on_corners=True)
+        self._corners = Lattice(world.manifest.size, int(terrain.tile), on_corners=True)
         self._teams: dict[int, _Exploration] = {}
         self._moved: set[Door] = set()
         self._painted: dict[str, Bits] = {}
