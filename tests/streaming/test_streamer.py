@@ -7,6 +7,7 @@ import os
 import ssl
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -334,3 +335,39 @@ def test_virtual_time_agrees_with_real_sockets(server, res):
     real, virtual = asyncio.run(really()).stats, simulate_walk(res, "usual", points, "3g").stats
     assert real.blur == pytest.approx(virtual.blur, rel=0.1)
     assert real.bytes == pytest.approx(virtual.bytes, rel=0.1)
+
+
+async def test_asking_again_after_an_error_asks_the_server_again(server, res):
+    async with Streamer(server.url, NO_CACHE) as streamer:
+        await streamer.open("small")
+        server.set_faults(Status(403, path="*.jpg"))
+        for _ in range(2):
+            asked = len(server.log)
+            with pytest.raises(Refused):
+                await streamer.read(WHOLE)
+            assert len(server.log) > asked
+        server.set_faults()
+        assert np.array_equal(await streamer.read(WHOLE), stitched(res / "map/small"))
+
+
+async def test_a_chunk_that_shrinks_between_two_of_its_stages_is_no_error(tile_server):
+    painting = tile_server.add_map(size=(1000, 600))
+    tile_server.set_link("1mbit,20ms")
+    async with Streamer(tile_server.url, NO_CACHE) as streamer:
+        await streamer.open("test")
+        streamer.look(WHOLE)
+        await until(lambda: streamer.stats.bytes > 30_000)
+        tile_server.add_map(painting=painting * 0)
+        time.sleep(1)  # The loader is held up, until the server has dropped its copies.
+        assert not (await streamer.read(WHOLE)).any()
+
+
+async def test_a_grid_that_has_come_at_last_is_no_obstacle_while_a_chunk_elsewhere_fails(server):
+    lost = Status(403, path="/map/usual/0/0.jpg")
+    server.set_faults(lost, Status(403, path="*/walk.png", first=1))
+    async with Streamer(server.url, NO_CACHE) as streamer:
+        with pytest.raises(Refused):
+            await streamer.open("usual")
+        streamer.look((0, 0, 100, 100))
+        await until(lambda: server.requests("*/walk.png")[-1].status == 200)
+        assert (await streamer.read((3000, 2000, 800, 400))).any()

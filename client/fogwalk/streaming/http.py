@@ -11,7 +11,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
-from fogwalk_format.errors import NotFound, Refused, Unavailable
+from fogwalk_format.errors import Damaged, NotFound, Refused, Unavailable
 from fogwalk_format.urls import public_name, server_url
 
 from .hosts import Body, Host, unreachable
@@ -71,6 +71,8 @@ def check_status(host: Host, address: str, status: int, headers: Mapping[str, st
     answer = f"{host} answered {status} for map/{address}"
     if status in (401, 403):
         raise Refused(f"{answer}; check the credentials")
+    if status == 416:  # It may have been published anew since its first stage came.
+        raise Damaged("it is shorter than its stamp says")
     if status in (408, 429) or status >= 500:
         raise Unavailable(answer, _seconds(headers.get("Retry-After", "0")), overloaded=status == 429)
     if status not in (200, 206):

@@ -1,7 +1,7 @@
 """The loader: keeps one visit supplied, and tells the game of all that comes of it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import MappingProxyType
 
@@ -64,9 +64,10 @@ class Loader:
         preview = self._planner.preview
         visit = preview if preview and preview.map_id == map_id else Visit(map_id)
         self._note_if_cached(visit)
-        self._visit_number, self.tally = number, Tally(now())
+        self._visit_number, self.tally, self._troubles = number, Tally(now()), Troubles()
         self._planner.open(visit, interest)
-        self._start_afresh(keeping=visit)
+        self._scheduler.retries.forget()
+        self._pool.cancel(lambda want: want.visit is not visit)
         if visit.files:
             self._send(Opened(number, visit.files.published))
         self._plan()
@@ -83,6 +84,12 @@ class Loader:
         """Load these parts of the painting first, and keep them, wherever the camera is."""
         self._planner.areas = areas
         self._replan.set_by(now())
+
+    def hurry(self, addresses: Iterable[str]) -> None:
+        """Try these failing files again within a few seconds."""
+        for address in addresses:
+            self._scheduler.retries.hurry(address)
+        self._pool.pump()
 
     async def close(self) -> None:
         self._planner.open(None, None)
@@ -117,14 +124,15 @@ class Loader:
             file, address = want.file, want.address
             if self._is_met(want) or self._pool.wants.setdefault(address, want).file != file:
                 continue
-            reached, is_on_disk = 0, False
+            reached, is_free = 0, False
             if isinstance(file, StampedFile):
                 download = self._downloads.of(address, file)
                 self._decode_if_grown(want, download)
-                reached, is_on_disk = len(download.content), download.is_on_disk
+                reached = len(download.content)
+                is_free = download.is_on_disk and not self._scheduler.retries.tries(address)  # Or it must back off.
             if (size := want.stop - stops.get(address, reached)) > 0:
                 stops[address] = want.stop
-                yield Wish(address, want.stop, 0 if is_on_disk else size, want.on_screen, isinstance(file, ItemFile))
+                yield Wish(address, want.stop, 0 if is_free else size, want.on_screen, isinstance(file, ItemFile))
 
     def _is_met(self, want: Want) -> bool:
         if isinstance(want.file, StampedFile):
@@ -218,7 +226,10 @@ class Loader:
     def _enter(self, visit: Visit, published: Published) -> None:
         if visit.files:  # It has been published anew.
             visit.may_be_cached = True
-            self._start_afresh(keeping=None)
+            self._scheduler.retries.forget()
+            self._pool.cancel(lambda want: want.visit is visit)
+            if visit is self._planner.visit:
+                self._troubles = Troubles()
         visit.files = MapFiles(published, self.memory.files)
         self._visited.add(visit.map_id)
         if visit is self._planner.visit:
@@ -294,8 +305,3 @@ class Loader:
 
     def _note_if_cached(self, visit: Visit) -> None:
         visit.may_be_cached = visit.map_id in self._visited or self._manifests.has_seen(visit.map_id)
-
-    def _start_afresh(self, keeping: Visit | None) -> None:
-        self._scheduler.retries.forget()
-        self._troubles = Troubles()
-        self._pool.cancel(lambda want: want.visit is not keeping)

@@ -69,7 +69,8 @@ class Planner:
             return [Want(self.preview, ManifestFile())]
         first_view = interest.arriving(portal.arrive or there.manifest.spawn, there.pyramid.bounds)
         ranked = Ranking(self.preview, there, Forecast(first_view, there.pyramid.bounds), self._radius).ranked()
-        return [each.want._replace(on_screen=False) for each in ranked if each.want.on_screen]
+        checks = [Want(self.preview, ManifestFile())] if self.preview.state is State.DOUBTED else []
+        return checks + [each.want._replace(on_screen=False) for each in ranked if each.want.on_screen]
 
     def _is_inviting(self, portal: Portal, focus: Point, velocity: Point) -> bool:
         """One arrives beside the way back, so that counts only once the player heads for it."""

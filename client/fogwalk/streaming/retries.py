@@ -74,10 +74,11 @@ class Retries:
 
         A file `is_listed` if a manifest says that it should be there.
         """
+        is_first, is_missing = key not in self._records, is_listed and isinstance(error, NotFound)
         record = self._records.setdefault(key, _Record(started))
         record.tries += PATIENT_TRIES if isinstance(error, Refused) else 1
         self._failures_in_a_row += 1
-        is_lost = is_listed and isinstance(error, NotFound) and len(self._records) == 1
+        is_lost = is_missing and len(self._records) == 1
         delay = min(FIRST_DELAY * 2 ** min(record.tries - 1, 16), MAX_LONG_DELAY if is_lost else MAX_DELAY)
         record.failed_at = now
         record.until = now + delay * self._random.uniform(0.5, 1)  # So that clients do not come back in step.
@@ -85,8 +86,15 @@ class Retries:
             record.forbidden_until = now + min(error.retry_after, MAX_LONG_DELAY)
             if error.overloaded:
                 self._paused_until = max(self._paused_until, record.forbidden_until)
+        if is_missing and is_first:  # The map may have been published anew without it.
+            return False
         patience = STUCK_SECONDS if self.is_stuck(key) else PATIENT_SECONDS
         return record.tries >= PATIENT_TRIES or now - record.since >= patience
+
+    def hurry(self, key: str) -> None:
+        """Someone waits for this file, so cut short the long delay of one that seems lost."""
+        if record := self._records.get(key):
+            record.until = min(record.until, record.failed_at + MAX_DELAY)
 
     def forget(self) -> None:
         """The files of another map, or of another version, start with a clean record."""

@@ -1,15 +1,14 @@
 """Streaming with no GL, for asyncio programs such as bots and other engines."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import AsyncExitStack
 from copy import copy
-from functools import partial
 from typing import Self
 
 import numpy as np
 
-from fogwalk_format.errors import InvalidValue
+from fogwalk_format.errors import FogwalkError, InvalidValue
 from fogwalk_format.geometry import Point, Rect, as_point
 from fogwalk_format.grids import Grid
 from fogwalk_format.layout import check_map_id
@@ -33,7 +32,7 @@ class Streamer:
     """An async context manager that loads one map at a time. Areas are (x, y, width, height) in map pixels.
 
     `url` is a server's URL or a res folder. Whatever it awaits raises a FogwalkError if a file keeps failing.
-    Asking again is safe.
+    Asking again waits for the next try.
     """
 
     def __init__(self, url: Source, streaming: Streaming | None = None) -> None:
@@ -114,38 +113,46 @@ class Streamer:
 
     async def _wait_for_chunks(self, files: MapFiles, chunks: list[Chunk]) -> bool:
         """Return False if the map has been published anew meanwhile."""
-        for chunk in chunks:
-            needed = [files.address(chunk.path), files.address(files.listing(chunk).path)]
-            if await self._wait(partial(_has_or_is_newer, files, chunk), needed) is not files:
-                return False
-        return True
+        needed = {files.address(path) for chunk in chunks for path in (chunk.path, files.listing(chunk).path)}
 
-    async def _wait(self, is_done: Callable[[MapFiles], bool], needed: Sequence[str] = ()) -> MapFiles:
-        """Raise the error of any vital file, or of any at the `needed` addresses, that keeps failing."""
+        def is_done(latest: MapFiles) -> bool:
+            while chunks and files.has(files.chunk(chunks[-1])):
+                chunks.pop()
+            return latest is not files or not chunks
+
+        return await self._wait(is_done, needed) is files
+
+    async def _wait(self, is_done: Callable[[MapFiles], bool], needed: Container[str] = ()) -> MapFiles:
+        """Raise only what fails from now on. An older error may be over, and a retry loop would spin on it."""
         feed, visit = self._feed, self._feed.status.visit
         if not visit:
             raise InvalidValue("open a map first")
+        if earlier := self._obstacles(needed):
+            self._loader.hurry(earlier)
         while feed.status.visit == visit:
             if feed.files and is_done(feed.files):
                 return feed.files
-            errors = [trouble.error for trouble in feed.status.troubles if trouble.vital]
-            errors += [feed.status.failing[address] for address in needed if address in feed.status.failing]
-            if errors:
-                raise copy(errors[0])
+            for address, error in self._obstacles(needed).items():
+                if error is not earlier.get(address):
+                    raise copy(error)
             if self._entered is None:
                 raise InvalidValue("the Streamer has been closed meanwhile")
             await self._changed.wait()
         raise InvalidValue("another map has been opened meanwhile")
+
+    def _obstacles(self, needed: Container[str]) -> dict[str, FogwalkError]:
+        """The latest error of each failing file that is `needed`, or without which the map cannot be played."""
+        files, failing = self._feed.files, self._feed.status.failing
+        if files is None:
+            return dict(failing)
+        grids = [files.address(grid.path) for grid in files.grids]
+        return {address: error for address, error in failing.items() if address in needed or address in grids}
 
 
 async def load_grids(source: Source, map_id: str | None, streaming: Streaming | None) -> MapFiles:
     """A map's manifest and grids, and no picture."""
     async with Streamer(source, streaming) as streamer:
         return await streamer._open(map_id)
-
-
-def _has_or_is_newer(files: MapFiles, chunk: Chunk, latest: MapFiles) -> bool:
-    return latest is not files or files.has(files.chunk(chunk))
 
 
 def _assemble(files: MapFiles, area: Rect) -> Pixels:
