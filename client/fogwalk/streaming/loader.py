@@ -1,27 +1,26 @@
 """The loader: keeps one visit supplied, and tells the game of all that comes of it."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import MappingProxyType
 
 from fogwalk_format.errors import Damaged, FogwalkError, Refused, Unavailable
 from fogwalk_format.geometry import Rect
 
-from .decoder import Decoder
 from .disk import DiskCache
-from .downloads import Download, Downloads, Heard
-from .files import ChunkFile, Decoded, Guess, ItemFile, ManifestFile, RegionFile, StampedFile, TableFile
+from .downloads import Heard
+from .files import ChunkFile, Decoded, Guess, ManifestFile, RegionFile, StampedFile, TableFile
 from .hosts import FolderHost, Host, unreachable
 from .manifests import Manifests
 from .map_files import MapFiles
-from .memory import Memory
-from .messages import Evicted, Interest, Loaded, Message, Opened, Previewed, Published, Status
+from .messages import Interest, Message, Opened, Previewed, Published, Status
 from .planner import Planner
 from .pool import Alarm, Job, Pool, now
-from .scheduler import Scheduler, Wish
+from .scheduler import Scheduler
 from .settings import Streaming
 from .stats import Stats, Tally
+from .supply import Supply
 from .troubles import Troubles
 from .visit import Visit, Want
 
@@ -29,6 +28,9 @@ PLAN_SECONDS = 0.1  # between plans while the camera moves; a jump brings one at
 WANTS_A_SECOND = 10_000  # Long plans are made less often, so that planning never crowds out loading.
 LEAD = 2  # round trips from a request until its file is whole
 DOUBT_SECONDS = 2  # between looks at the manifest, while a file keeps failing
+
+Fetched = str | Published | int
+"""A table's first map, a manifest, or how many bytes of any other file are at hand."""
 
 
 class Loader:
@@ -38,16 +40,15 @@ class Loader:
         self, host: Host, settings: Streaming, send: Callable[[Message], None], seed: int | None = None
     ) -> None:
         self._host, self._send = host, send
-        self._disk = None
+        disk = None
         if settings.cache_dir is not None and not isinstance(host, FolderHost):
-            self._disk = DiskCache(Path(settings.cache_dir), settings.disk_budget)
+            disk = DiskCache(Path(settings.cache_dir), settings.disk_budget)
         self._planner = Planner(settings.radius)
         self._scheduler = Scheduler(settings.max_requests, seed)
         self._pool = Pool(self._scheduler, self)
-        self._manifests = Manifests(host, self._disk, settings.home or str(host))
-        self._downloads = Downloads(self._disk)
-        self.decoder = Decoder(self._disk, self._decoded)
-        self.memory = Memory(settings.ram_budget)
+        self._manifests = Manifests(host, disk, settings.home or str(host))
+        self._supply = Supply(host, disk, settings.ram_budget, send, self._decoded)
+        self.decoder, self.memory = self._supply.decoder, self._supply.memory
         self.tally, self._troubles = Tally(0), Troubles()
         self._visit_number = 0
         self._visited: set[str] = set()
@@ -102,13 +103,11 @@ class Loader:
 
     def _plan(self) -> None:
         wants = self._planner.plan(now(), lead=LEAD * self._scheduler.meter.latency)
-        self.memory.want([want.file for want in wants if isinstance(want.file, StampedFile)])
-        self._evict()
-        self.decoder.clear()
-        self._pool.wants = {}
-        self._scheduler.wish(self._wishes(wants))
+        unmet = self._supply.want(wants)
+        self._pool.wants = {want.address: want for want in reversed(unmet)}  # The most urgent for each file.
+        self._scheduler.wish(self._supply.wishes(unmet, failing=self._scheduler.retries.keys))
         self._missing = frozenset(self._pool.wants)
-        self._downloads.trim(self._missing.union(self._scheduler.transfers))
+        self._supply.trim(self._missing.union(self._scheduler.transfers))
         self._scheduler.retries.keep(self._missing)
         self._count_view()
         self._rested_at = now() + len(wants) / WANTS_A_SECOND
@@ -116,28 +115,6 @@ class Loader:
         self._replan.set(max(now() + PLAN_SECONDS, self._rested_at) if is_moving else math.inf)
         self._pool.pump()
         self._report()
-
-    def _wishes(self, wants: list[Want]) -> Iterator[Wish]:
-        """Set the decoder to what has been downloaded, and yield what has not."""
-        stops: dict[str, int] = {}
-        for want in wants:
-            file, address = want.file, want.address
-            if self._is_met(want) or self._pool.wants.setdefault(address, want).file != file:
-                continue
-            reached, is_free = 0, False
-            if isinstance(file, StampedFile):
-                download = self._downloads.of(address, file)
-                self._decode_if_grown(want, download)
-                reached = len(download.content)
-                is_free = download.is_on_disk and not self._scheduler.retries.tries(address)  # Or it must back off.
-            if (size := want.stop - stops.get(address, reached)) > 0:
-                stops[address] = want.stop
-                yield Wish(address, want.stop, 0 if is_free else size, want.on_screen, isinstance(file, ItemFile))
-
-    def _is_met(self, want: Want) -> bool:
-        if isinstance(want.file, StampedFile):
-            return self.memory.stage(want.file) >= want.stage
-        return isinstance(want.file, Guess) and want.file.path in want.visit.guessed
 
     def _count_view(self) -> None:
         visit, interest = self._planner.visit, self._planner.interest
@@ -152,22 +129,12 @@ class Loader:
 
     # Fetching, for the pool
 
-    async def fetch(self, want: Want, stop: int, heard: Heard) -> str | Published | Download:
+    async def fetch(self, want: Want, stop: int, heard: Heard) -> Fetched:
         if isinstance(want.file, TableFile):
             return await self._manifests.first_map(heard)
         if isinstance(want.file, ManifestFile):
             return await self._manifests.fetch(want.visit.map_id, heard)
-        download = self._downloads.of(want.address, None if isinstance(want.file, Guess) else want.file)
-
-        def grew(size: int) -> None:
-            heard(size)
-            self._decode_if_grown(want, download)
-
-        if self._disk and download.is_on_disk:
-            await download.recall(self._disk)
-        elif len(download.content) < stop:
-            await download.fetch(self._host, want.address, stop, grew)
-        return download
+        return await self._supply.fetch(want, stop, heard)
 
     def stalled(self, job: Job) -> None:
         self._failed(job.want, unreachable(self._host, "timed out"), job.transfer.started)
@@ -188,17 +155,16 @@ class Loader:
             self._fetched(want, job.task.result(), transfer.wish.stop)
         self._report()
 
-    def _fetched(self, want: Want, result: str | Published | Download, stop: int) -> None:
-        if not isinstance(result, Download):
+    def _fetched(self, want: Want, result: Fetched, stop: int) -> None:
+        if not isinstance(result, int):
             if self._scheduler.retries.tries(want.address):
                 self._succeeded(want)
             self._learnt(want.visit, result)
         elif isinstance(want.file, Guess):
             self._guessed(want)
         else:
-            self._scheduler.reached(want.address, len(result.content))
-            self._decode_if_grown(want, result)
-            if len(result.content) < stop:  # The cache had less than that.
+            self._scheduler.reached(want.address, result)
+            if result < stop:  # The cache had less than that.
                 self._reconsider(want)
 
     def _guessed(self, want: Want) -> None:
@@ -209,6 +175,8 @@ class Loader:
         """Ask for no more of a file until the next plan, which comes soon."""
         self._scheduler.reached(want.address, math.inf)
         self._replan.set_by(self._rested_at)
+
+    # Manifests
 
     def _learnt(self, visit: Visit, found: str | Published, *, is_current: bool = True) -> None:
         """Take in a table's first map, or a manifest."""
@@ -236,6 +204,8 @@ class Loader:
             self._send(Opened(self._visit_number, published))
         elif visit is self._planner.preview:
             self._send(Previewed(self._visit_number, published))
+
+    # Failures and successes
 
     def _failed(self, want: Want, error: FogwalkError, started: float) -> None:
         visit, file, retries = want.visit, want.file, self._scheduler.retries
@@ -265,24 +235,11 @@ class Loader:
         self._scheduler.retries.succeeded(want.address)
         self._troubles.succeeded(want.address, self._missing)
 
-    # Decoding
-
-    def _decode_if_grown(self, want: Want, download: Download) -> None:
-        if download.file and download.stage > self.memory.stage(download.file):
-            self.decoder.add(want._replace(file=download.file), download)
-
     def _decoded(self, want: Want, result: Decoded | FogwalkError) -> None:
         file = want.file
-        assert isinstance(file, StampedFile)
         if isinstance(result, FogwalkError):
-            self._downloads.drop(want.address)
             self._failed(want, result, now())
             return
-        if result.stage == len(file.stages):
-            self._downloads.drop(want.address)
-        self.memory.put(file, result)
-        self._send(Loaded(file, result))
-        self._evict()
         self._succeeded(want)
         if isinstance(file, ChunkFile):
             self.tally.sharpened(now(), want.address, file.haze_at(result.stage))
@@ -290,10 +247,6 @@ class Loader:
             self._replan.set_by(self._rested_at)
         self._pool.pump()
         self._report()
-
-    def _evict(self) -> None:
-        for file in self.memory.evict():
-            self._send(Evicted(file))
 
     def _report(self) -> None:
         visit, scheduler = self._planner.visit, self._scheduler
