@@ -4,7 +4,9 @@ import asyncio
 import json
 from contextlib import asynccontextmanager
 
-from fogwalk import Rect, Streaming
+import pytest
+
+from fogwalk import NotFound, Rect, Streamer, Streaming
 from fogwalk.streaming.disk import DiskCache
 from fogwalk.streaming.feed import Feed
 from fogwalk.streaming.loader import Loader
@@ -101,3 +103,20 @@ def test_a_file_that_a_new_version_has_dropped_is_no_trouble(tmp_path):
             assert any(each.status == 404 for each in player.log)
 
     run_virtually(play())
+
+
+def test_a_read_of_a_lost_chunk_ends_soon_however_often_it_is_repeated(tmp_path):
+    make_map(tmp_path)
+    chunk = tmp_path / "map/test/0/0.jpg"
+    aside = chunk.rename(tmp_path / "aside")
+
+    async def read():
+        async with Streamer(tmp_path) as streamer, asyncio.timeout(25):
+            await streamer.open()
+            for _ in range(5):
+                with pytest.raises(NotFound):
+                    await streamer.read((0, 0, 100, 100))
+            aside.rename(chunk)
+            return await streamer.read((0, 0, 100, 100))
+
+    assert run_virtually(read()).any()
