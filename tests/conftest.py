@@ -2,6 +2,7 @@ import sys
 
 import pyglet
 import pytest
+from platformdirs import user_cache_path, user_data_path
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -11,12 +12,24 @@ pyglet.options.headless = sys.platform == "linux"
 pyglet.options.shadow_window = False
 
 
+def move_home(monkeypatch, home):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))  # Linux and macOS
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "data"))
+    assert user_cache_path().is_relative_to(home) and user_data_path().is_relative_to(home)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_folders_for_wider_fixtures(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        move_home(monkeypatch, tmp_path_factory.mktemp("home"))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def private_folders(tmp_path_factory, monkeypatch):
-    """No test reads or writes the user's own cache and saves."""
-    home = tmp_path_factory.mktemp("home")
-    for kind in ("CACHE", "DATA"):
-        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    """No test reads or writes the user's own cache and saves, or another test's."""
+    move_home(monkeypatch, tmp_path_factory.mktemp("home"))
 
 
 @pytest.fixture(scope="session")

@@ -71,7 +71,10 @@ def listening(*arguments, **options):
 
 @contextmanager
 def xvfb():
-    """Run a virtual display, and give an environment that uses it."""
+    """Run a virtual display, and give an environment that uses it. Windows and macOS use the desktop."""
+    if sys.platform != "linux":
+        yield dict(os.environ)
+        return
     command = [program("Xvfb"), "-displayfd", 1, "-screen", 0, "1400x900x24", "-noreset", "-nolisten", "tcp"]
     with running(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         yield os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}

@@ -1,6 +1,7 @@
 """Each example runs as it is. A windowed one is stopped once its maps are sharp, and its last frame is looked at."""
 
 import re
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -81,8 +82,8 @@ def test_a_server_tells_each_team_only_what_it_sees():
 
 
 def test_the_readme_shows_the_pyglet_example_as_it_is():
-    [shown] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
-    assert (EXAMPLES / "in_pyglet.py").read_text().endswith(shown)
+    [shown] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    assert (EXAMPLES / "in_pyglet.py").read_text("utf-8").endswith(shown)
 
 
 @pytest.mark.parametrize(
@@ -90,19 +91,19 @@ def test_the_readme_shows_the_pyglet_example_as_it_is():
 )
 def test_the_snippets_of_a_page_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "res").symlink_to(ROOT / "res")
-    code = "\n".join(re.findall(r"```python\n(.*?)```", text := (ROOT / "docs" / page).read_text(), re.S))
+    shutil.copytree(ROOT / "res/map", tmp_path / "res/map")
+    code = "\n".join(re.findall(r"```python\n(.*?)```", text := (ROOT / "docs" / page).read_text("utf-8"), re.S))
     for toml in re.findall(r"```toml\n(.*?)```", text, re.S):
         code += (
             f"\nimport tomllib, fogwalk_server.sources.settings as s; s.checked(tomllib.loads({toml!r}), 'the page')"
         )
     assert code
-    (tmp_path / "test_page.py").write_text(code + "\ndef test_it_ran(): pass")
+    (tmp_path / "test_page.py").write_text(code + "\ndef test_it_ran(): pass", "utf-8")
     assert " passed" in run("-m", "pytest", "-q", "-p", "no:cacheprovider", "test_page.py")
 
 
 def test_every_link_in_the_manual_leads_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [page.parent / link for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
+    links = [page.parent / link for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))]
     assert len(links) > 20
     assert not [link for link in links if not link.exists()]

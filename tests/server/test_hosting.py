@@ -20,7 +20,7 @@ request = build_opener(ProxyHandler({})).open
 @contextmanager
 def with_nginx(res):
     """With the very lines of the manual."""
-    [rules] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/hosting.md").read_text(), re.S)
+    [rules] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/hosting.md").read_text("utf-8"), re.S)
     with nginx(res, rules.replace("/srv/res", str(res))) as url:
         yield url, lambda: None
 

@@ -137,18 +137,19 @@ def test_only_published_files_are_served(server):
     ):
         (maps / path).parent.mkdir(parents=True, exist_ok=True)
         (maps / path).write_text("secret")
-    (maps / "test/0/7.jpg").symlink_to(server.res / "secret.jpg")
-    (maps / "test/0/8.jpg").symlink_to(maps / "test/notes.txt")
-    (maps / "linked").symlink_to(server.res / "outside")
-    (maps / "alias").symlink_to(maps / "test")
-    os.mkfifo(maps / "test/0/9.jpg")
+    if os.name == "posix":  # Windows has no FIFOs, and keeps links for administrators.
+        (maps / "test/0/7.jpg").symlink_to(server.res / "secret.jpg")
+        (maps / "test/0/8.jpg").symlink_to(maps / "test/notes.txt")
+        (maps / "linked").symlink_to(server.res / "outside")
+        (maps / "alias").symlink_to(maps / "test")
+        os.mkfifo(maps / "test/0/9.jpg")
+        assert ask(server, "/map/alias/0/0.jpg")[2] == server.content
     paths = """half/0/0.jpg .fogwalk-new/map.json test/notes.txt test/.built.json test/item/.hidden.png
         test/0/7.jpg test/0/8.jpg test/0/9.jpg linked/map.json test/ test ../secret.jpg
         %2e%2e/outside/map.json test/..%2f..%2fsecret.jpg test/item/..%5c..%5cx.png
         test/0/0.jpg%00 test/0/0.jpg%0a %ff%fe/map.json /etc/passwd"""
     for path in [*paths.split(), "", "a" * 5000, "%E5%9C%B0" * 80 + "/map.json"]:
         assert ask(server, f"/map/{path}")[0] == 404, path
-    assert ask(server, "/map/alias/0/0.jpg")[2] == server.content
 
 
 def test_odd_requests_get_a_4xx_and_a_stop_is_clean(server):
@@ -165,7 +166,7 @@ def test_odd_requests_get_a_4xx_and_a_stop_is_clean(server):
         b"GET /map/test/0/0.jpg HTTP/1.1\r\nRange: bytes=" + b"9" * 300 + b"-",
         b"\x16\x03\x01\x02\x00",
     ]
-    for stop in (signal.SIGINT, signal.SIGTERM):
+    for stop in [signal.SIGTERM] if os.name == "nt" else [signal.SIGINT, signal.SIGTERM]:  # Windows can only kill.
         command = [*FOGWALK, "serve", server.res, "--port", 0, "--access-log", "-"]
         with running(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             url = process.stdout.readline().split()[-1]
@@ -181,7 +182,8 @@ def test_odd_requests_get_a_4xx_and_a_stop_is_clean(server):
             with socket.create_connection(address):
                 process.send_signal(stop)
                 log, errors = process.communicate(timeout=10)
-        assert (process.returncode, errors) == (0, "")
+        assert errors == ""
+        assert process.returncode == 0 or os.name == "nt"
         assert f'"GET {CHUNK} HTTP/1.1" 200' in log
     assert_fails(fogwalk("serve", server.res / "map"), "has no map folder")
 

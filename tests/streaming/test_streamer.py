@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from aiohttp import web
 
@@ -157,7 +158,7 @@ async def test_200_map_changes_leave_tasks_sockets_and_memory_flat(server):
             if change in (39, 199):
                 await until(lambda: not streamer.stats.in_flight)
                 gc.collect()
-                counts.append((len(asyncio.all_tasks()), len(os.listdir("/dev/fd"))))
+                counts.append((len(asyncio.all_tasks()), len(psutil.Process().net_connections())))
                 assert streamer._loader.memory.used <= 8 * 2**20
     assert counts[1][0] == counts[0][0] == 1
     assert counts[1][1] <= counts[0][1] + 18  # Both ends of nine idle connections.
