@@ -1,10 +1,33 @@
-"""Writing a file whole, or not at all."""
+"""Writing a file whole, or not at all, among other programs that have it open."""
 
 import os
 import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
+
+PATIENCE = 1 if os.name == "nt" else 0  # seconds; elsewhere, a refusal to read or replace a file is final
+RETRY_SECONDS = 0.02
 
 _DRAFT = ".draft-"
+
+T = TypeVar("T")
+
+
+def patiently(action: Callable[[], T], seconds: float | None = None) -> T:
+    """Try again while permission is refused.
+
+    Windows will not rename a file, or its folder, while a virus scanner or a server has it open. Nor will it
+    open a file that is being renamed.
+    """
+    deadline = time.monotonic() + (PATIENCE if seconds is None else seconds)
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(RETRY_SECONDS)
+    return action()
 
 
 def write_atomically(file: Path, content: bytes, *, durably: bool = False) -> None:
@@ -17,9 +40,10 @@ def write_atomically(file: Path, content: bytes, *, durably: bool = False) -> No
             if durably:
                 stream.flush()
                 os.fsync(stream.fileno())
-        draft.replace(file)
+        patiently(lambda: draft.replace(file))
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def drafts_in(folder: Path) -> list[Path]:

@@ -1,8 +1,10 @@
 """Where each published file lies, and what may be used as a name in its path."""
 
 import re
+from collections.abc import Collection
+from unicodedata import normalize
 
-from .errors import InvalidValue
+from .errors import BuildError, InvalidValue
 
 TABLE = "index.json"
 MANIFEST = "map.json"
@@ -18,6 +20,7 @@ OCCLUDERS = "occluders.json"  # format 1 only
 _BARRED = r'\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|'
 NAME = rf"[^{_BARRED}. ](?:[^{_BARRED}]{{0,78}}[^{_BARRED}. ])?"
 NAME_RULE = 'has 1 to 80 characters, none of / \\ : * ? " < > |, and no dot or space at either end'
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]|conin\$|conout\$) *(\..*)?")
 
 _FIXED = "|".join(map(re.escape, (MANIFEST, MINI, WALK, SIGHT, BRUSH, HEIGHT, CHUNKS, OCCLUDERS)))
 _CELL = "[0-9]{1,5}/[0-9]{1,5}"
@@ -32,6 +35,34 @@ def is_map_id(text: str) -> bool:
 def check_map_id(text: str | None) -> None:
     if text is not None and not (isinstance(text, str) and is_map_id(text)):
         raise InvalidValue(f"{text!r} cannot be a map id: an id {NAME_RULE}")
+
+
+def is_device(name: str) -> bool:
+    """Whether Windows takes it for a device, and so can have no file of that name.
+
+    >>> [is_device(name) for name in ("con", "Aux.cave", "COM1", "console", "the.con")]
+    [True, True, True, False, False]
+    """
+    return _DEVICE.fullmatch(name) is not None
+
+
+def folded(name: str) -> str:
+    """Names that fold alike are one file on macOS, and most are on Windows."""
+    return normalize("NFC", name).casefold()
+
+
+def check_new_id(map_id: str, taken: Collection[str]) -> None:
+    """A res folder must survive a copy to any system. An id that is published already may stay."""
+    if map_id in taken:
+        return
+    if is_device(map_id):
+        raise BuildError(f"{map_id!r} cannot be a map id, since Windows reserves the name; choose another --id")
+    for other in taken:
+        if folded(other) == folded(map_id):
+            raise BuildError(
+                f"{map_id!r} and the map {other!r} would be one folder on Windows or macOS; "
+                f"give --id {other!r} to replace that map, or choose another"
+            )
 
 
 def as_map_id(text: str) -> str:

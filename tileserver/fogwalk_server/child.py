@@ -49,7 +49,8 @@ class ChildServer:
         self._child.communicate()
 
     def _tell(self, *words: object) -> None:
-        with suppress(BrokenPipeError):  # A dead server shows itself in the next request.
+        # A dead server shows itself in the next request. Windows calls its closed pipe an invalid argument.
+        with suppress(OSError):
             print(json.dumps(words), file=self._child.stdin)
 
 

@@ -1,6 +1,8 @@
 """The `fogwalk` command. Each subcommand imports what it needs when it runs, so that --help is instant."""
 
 import signal
+import sys
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -18,6 +20,8 @@ class _Commands(click.Group):
         if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # As it is in a shell's background job.
             signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # To clean up as after Ctrl-C.
+        if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.errors == "strict":
+            sys.stdout.reconfigure(errors="backslashreplace")  # On Windows, a pipe or a file takes few letters.
         try:
             return super().invoke(ctx)
         except (FogwalkError, OSError) as error:

@@ -13,7 +13,7 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from fogwalk_format.errors import Damaged
-from fogwalk_format.files import drafts_in, write_atomically
+from fogwalk_format.files import drafts_in, patiently, write_atomically
 from fogwalk_format.layout import NAME
 
 from .progress import VERSION, Progress, Wipe
@@ -80,7 +80,7 @@ class Folder:
     def _read(self, filename: str, reader: Callable[[bytes], T]) -> T | None:
         file = self.path / filename
         try:
-            content = file.read_bytes()
+            content = patiently(file.read_bytes)
             return reader(content)
         except FileNotFoundError:
             return None
@@ -92,7 +92,7 @@ class Folder:
             if not file.exists() or file.read_bytes() != content:  # Another client has dealt with it.
                 return self._read(filename, reader)
             aside = next(name for number in count(1) if not (name := Path(f"{file}.aside{number}")).exists())
-            file.rename(aside)
+            patiently(lambda: file.rename(aside))
         self._report(Damaged(f"a save cannot be used ({reason}), and is kept as {aside}"))
         return None
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from fogwalk_format.errors import InvalidValue, NotFound, Refused, Unavailable, expect
+from fogwalk_format.files import patiently
 from fogwalk_format.records import MAX_FILE_BYTES
 
 Source = str | PathLike[str]
@@ -77,7 +78,7 @@ class FolderHost:
 
     def _read(self, address: str) -> bytes:
         try:
-            with (self._res / "map" / address).open("rb") as file:
+            with patiently(lambda: (self._res / "map" / address).open("rb")) as file:
                 return file.read(MAX_FILE_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
             raise NotFound(f"{self} has no map/{address}") from None

@@ -22,7 +22,7 @@ from fogwalk_format.records import VERSION, Files, Manifest, check_limits, pack_
 
 from ..sources import Source, read_source
 from ..sources.settings import DEFAULT_CELL, amended
-from ..swaps import read_table, staging, swap_in, write_table
+from ..swaps import map_ids, read_table, staging, swap_in, write_table
 from .chunks import Progress, cut
 from .front import write_front
 from .items import Scenery, check_count
@@ -94,6 +94,7 @@ def _publish(source: Source, folder: Path, progress: Progress) -> bool:
     everything = _digest((painting, source.name, settings, sorted(source.grids)), source.other_files)
 
     with staging(folder.parent) as staged:
+        layout.check_new_id(folder.name, map_ids(folder.parent))
         try:
             read_table(folder.parent)
         except Damaged as error:
@@ -107,7 +108,7 @@ def _publish(source: Source, folder: Path, progress: Progress) -> bool:
         output.strays()
         pictures, overview = _write_map(source, Tiling(size, (cell, cell)), painting, output, progress)
         output.finish(everything, pictures, overview)
-        swap_in(folder.parent, folder.name)
+        swap_in(staged, folder)
         write_table(folder.parent)
     return True
 

@@ -10,6 +10,7 @@ from time import monotonic
 
 from multidict import CIMultiDict
 
+from fogwalk_format.files import patiently
 from fogwalk_format.layout import MANIFEST, MAP_FILE, TABLE, is_map_id
 from fogwalk_format.records import MAX_FILE_BYTES, Stamp
 
@@ -81,7 +82,7 @@ class Store:
                 return before
             if not self._stays_inside(path):
                 return None
-            with open(file, "rb", buffering=0) as stream:
+            with patiently(lambda: open(file, "rb", buffering=0)) as stream:
                 content = stream.readall()
         except (OSError, ValueError):
             return None

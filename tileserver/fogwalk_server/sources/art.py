@@ -20,6 +20,8 @@ from .source import Colour
 MAX_PIXELS = 2**30
 FETCH_PIXELS = 2**17  # libvips keeps several times what it is asked for at once, and slows down with it.
 
+pyvips.cache_set_max(0)  # Its cache keeps pictures open, and Windows then lets nobody replace or delete them.
+
 
 class Art:
     """A picture as a viewer would show it: upright, in 8-bit sRGB. Making one reads only its header."""

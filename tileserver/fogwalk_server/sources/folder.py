@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import get_args
-from unicodedata import normalize
 
 from fogwalk_format.errors import BuildError
+from fogwalk_format.layout import folded, is_device
 from fogwalk_format.records import MAX_ITEM_SIDE, Placement
 
 from .art import Art, read_rgba
@@ -88,10 +88,10 @@ class _Entries:
     def __init__(self, folder: Path | None) -> None:
         self._by_name = defaultdict[str, list[Path]](list)
         for entry in sorted(folder.iterdir()) if folder else ():
-            self._by_name[_folded(entry.name)].append(entry)
+            self._by_name[folded(entry.name)].append(entry)
 
     def find(self, stem: str, suffixes: tuple[str, ...] = PICTURE_SUFFIXES) -> Path | None:
-        found = [entry for suffix in suffixes for entry in self._by_name.get(_folded(stem + suffix), ())]
+        found = [entry for suffix in suffixes for entry in self._by_name.get(folded(stem + suffix), ())]
         if len(found) > 1:
             raise BuildError(f"{found[0].parent} has both {found[0].name} and {found[1].name}; keep one")
         return found[0] if found else None
@@ -102,13 +102,11 @@ class _Entries:
         ]
 
 
-def _folded(name: str) -> str:
-    return normalize("NFC", name).casefold()
-
-
 def _cutouts(placements: dict[Path, list[Placement]]) -> Iterator[Cutout]:
     for file, places in placements.items():
         (width, height), name = Art(file).size, places[0].item
         if max(width, height) > MAX_ITEM_SIDE:
             raise BuildError(f"{file} is {width}x{height} px; an occluder's limit is {MAX_ITEM_SIDE} a side")
+        if is_device(name):
+            raise BuildError(f"{file} cannot be published, since Windows reserves the name {name!r}; rename it")
         yield Cutout(name, partial(read_rgba, file), places)
