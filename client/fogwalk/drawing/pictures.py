@@ -15,6 +15,8 @@ from .budget import Budget
 from .fades import faded_in
 from .outlines import Outline
 
+FEATHER = np.array([0.1, 0.55, 0.9, 1])  # a swatch's opacity, from its border inwards
+
 
 @dataclass
 class Picture:
@@ -78,8 +80,9 @@ class Pictures:
             self.of[item] = Picture(Outline(pixels, item.size), place, self._level, opacity, swatch)
             return True
         if old is None and item.swatch is not None:
-            rows, cols, _ = item.swatch.shape
-            self.of[item] = Picture(Outline(item.swatch, item.size), self.atlas.add(item.swatch, (cols, rows)))
+            soft = _softened(item.swatch)
+            rows, cols, _ = soft.shape
+            self.of[item] = Picture(Outline(soft, item.size), self.atlas.add(soft, (cols, rows)))
             return True
         return False
 
@@ -89,6 +92,16 @@ class Pictures:
             if self.atlas.nbytes > room and page not in needed:
                 self.atlas.drop(page)
                 self.of = {item: picture for item, picture in self.of.items() if page not in picture.pages}
+
+
+def _softened(swatch: Pixels) -> Pixels:
+    """Enlarged, and faded out at its borders, or it would show as a box."""
+    rows, cols, _ = swatch.shape
+    large = Image.frombytes("RGBa", (cols, rows), swatch).resize((4 * cols, 4 * rows), Image.Resampling.BILINEAR)
+    down, across = (np.minimum(np.arange(count), np.arange(count)[::-1]) for count in (4 * rows, 4 * cols))
+    fade = np.outer(FEATHER.take(down, mode="clip"), FEATHER.take(across, mode="clip"))
+    soft: Pixels = (np.asarray(large) * fade[..., None]).astype(np.uint8)
+    return soft
 
 
 def _shrunk(pixels: Pixels, factor: int) -> Pixels:

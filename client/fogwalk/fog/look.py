@@ -34,8 +34,8 @@ class Look:
             if len(colour) != 4 or not all(0 <= channel <= 255 for channel in colour):
                 raise InvalidValue(f"a colour must be four numbers from 0 to 255, not {colour}")
         for tile in (self.fog_tile, self.terrain_tile):
-            if not 8 <= tile <= 512:
-                raise InvalidValue(f"a tile must be 8 to 512 px, not {tile}")
+            if tile not in range(8, 513):
+                raise InvalidValue(f"a tile must be a whole number of px from 8 to 512, not {tile}")
 
     @property
     def fog_colours(self) -> NDArray[np.float64]:
