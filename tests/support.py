@@ -162,3 +162,22 @@ def snapshot(folder):
 
 def solid(colour, size):
     return np.full((size[1], size[0], len(colour)), colour, np.uint8)
+
+
+def pixel_art(size, seed=0):
+    """Speckles of a few strong colours."""
+    dice = np.random.default_rng(seed)
+    return dice.integers(0, 256, (8, 3), np.uint8)[dice.integers(0, 8, size[::-1])]
+
+
+def write_tiled(file, sheet, tile, shape=(20, 30), more=""):
+    """A map that repeats the first tile of a picture, which is named relative to the map."""
+    rows, cols = shape
+    sizes = f'tilewidth="{tile}" tileheight="{tile}"'
+    file.write_text(
+        f'<map orientation="orthogonal" width="{cols}" height="{rows}" {sizes}>'
+        f'<tileset firstgid="1" {sizes}><image source="{sheet}"/></tileset>'
+        f'<layer name="Ground" width="{cols}" height="{rows}"><data encoding="csv">{",".join("1" * rows * cols)}</data>'
+        f"</layer>{more}</map>"
+    )
+    return file

@@ -13,7 +13,7 @@ from tests.support import ROOT
 CLIENT = {
     "__main__": "cli",
     "pytest_plugin": "testing",
-    "cli": "viewer streaming fog route styles server.builder server.child server.netsim server.server",
+    "cli": "viewer streaming fog route styles server.builder server.child server.live server.netsim server.server",
     "testing": "streaming route server.builder server.netsim server.server",
     "viewer": "__init__ fog route",
     "__init__": "client drawing streaming world fog styles server.builder server.server",
@@ -28,6 +28,7 @@ CLIENT = {
 }
 SERVER = {
     "child": "netsim server",
+    "live": "builder",
     "builder": "sources swaps",
     "netsim": "server",
     "server": "swaps",

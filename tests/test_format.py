@@ -58,7 +58,7 @@ def test_each_frozen_map_opens_whole(version):
     pyramid = Pyramid(manifest.size, manifest.chunk)
     assert (manifest.name, len(manifest.painting), manifest.overviews_show_occluders) == ("Sample", 16, version == 2)
     for chunk in pyramid:
-        content, region = (folder / chunk.path).read_bytes(), regions[Regions(manifest).listing(chunk)]
+        content, region = (folder / pyramid.path(chunk)).read_bytes(), regions[Regions(manifest).listing(chunk)]
         assert region.stages(chunk)[-1].matches(content)
         assert region.stages(chunk._replace(row=1)) == ()
         for stage in region.stages(chunk):
@@ -88,6 +88,15 @@ def test_the_frozen_flat_painting_opens_whole():
     assert (part.rect, part.base[0], part.base[-1], part.item.is_mask) == ((20, 10, 64, 62), (20, 40), (84, 72), True)
     assert part.item.stamp.matches(content := (folder / part.item.path).read_bytes())
     assert decode_pixels(content, part.item.size)[[5, 50], 0, 3].tolist() == [255, 0]
+
+
+def test_the_frozen_pixel_art_opens_whole():
+    folder = SAMPLES / "format-2/map/pixels"
+    manifest, [region] = manifest_of(folder), regions_of(folder).values()
+    assert (manifest.pixel_art, manifest.scale, manifest.live) == (True, 0.5, False)
+    content = (folder / manifest.pyramid.path(Chunk(0, 0))).read_bytes()
+    assert [stamp.matches(content) for stamp in region.stages(Chunk(0, 0))] == [True]
+    assert decode_pixels(content, (32, 32))[0, :2, :3].tolist() == [[255, 0, 0], [0, 0, 255]]
 
 
 def test_a_region_may_grow_at_the_end_of_any_record():

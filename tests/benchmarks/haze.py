@@ -108,9 +108,9 @@ class Trial:
     def _cut_for_leaflet(self, folder):
         pyramid, (width, height) = Pyramid(self.manifest.size, self.manifest.chunk), self.manifest.chunk
         for chunk in pyramid.under(pyramid.bounds, 0):
-            (folder / chunk.path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / pyramid.path(chunk)).parent.mkdir(parents=True, exist_ok=True)
             x, y, _, _ = pyramid.rect(chunk)  # Those at the edges are padded, or Leaflet would stretch them.
-            self.finished.crop((x, y, x + width, y + height)).save(folder / chunk.path, quality=80, optimize=True)
+            self.finished.crop((x, y, x + width, y + height)).save(folder / pyramid.path(chunk), quality=80, optimize=True)
         (mini := self.finished.copy()).thumbnail((320, 320))
         mini.save(folder / "mini.jpg", quality=80, optimize=True)
         (folder / "map.json").touch()  # The server gives only the files of a map that has one.

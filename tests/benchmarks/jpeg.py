@@ -54,7 +54,7 @@ class Trial:
                 continue
             sizes = [stage.size for stage in regions[index.listing(chunk)].stages(chunk)]
             sizes += sizes[-1:] * (4 - len(sizes))
-            area, content = box(self.pyramid.rect(chunk)), (self.folder / chunk.path).read_bytes()
+            area, content = box(self.pyramid.rect(chunk)), (self.folder / self.pyramid.path(chunk)).read_bytes()
             shown = [each.crop(area) for each in stretched]
             shown += [Image.fromarray(decode_pixels(content[:end], size)) for end in sizes]
             original = self.painting.crop(area)
@@ -67,7 +67,7 @@ class Trial:
         ours, theirs = self.painting.copy(), self.painting.copy()
         our_bytes = their_bytes = 0
         for chunk in self.chunks:
-            area, file = box(self.pyramid.rect(chunk)), self.folder / chunk.path
+            area, file = box(self.pyramid.rect(chunk)), self.folder / self.pyramid.path(chunk)
             plain = as_file(self.painting.crop(area), "JPEG", quality=80)
             our_bytes, their_bytes = our_bytes + file.stat().st_size, their_bytes + plain.tell()
             ours.paste(Image.open(file), area)

@@ -37,7 +37,7 @@ def chunks():
     pyramid = Pyramid(manifest.size, manifest.chunk)
     for chunk in pyramid.under(pyramid.bounds, 0):
         stages = regions[Regions(manifest).listing(chunk)].stages(chunk)
-        yield f"/map/vale/{chunk.path}?v={stages[-1].hash}", stages
+        yield f"/map/vale/{pyramid.path(chunk)}?v={stages[-1].hash}", stages
 
 
 def chunk_paths():

@@ -64,7 +64,7 @@ def test_a_small_chunk_has_one_stage_and_so_has_a_precut_one(tmp_path):
 def test_every_quality_builds_even_from_noise_and_more_costs_more(tmp_path):
     sizes = []
     for quality in (1, 30, 80, 100):
-        make_map(tmp_path, painting=noise((512, 512, 3), 0, 2) * 255, toml=f"quality = {quality}\nchunk = [512, 512]")
+        make_map(tmp_path, painting=noise((512, 512, 3), 0, 2) * 255, toml=f"quality = {quality}\nchunk = [512, 512]\npixel_art = false")
         sizes.append(stages_of(tmp_path / "map/test", Chunk(0, 0))[-1].size)
     assert sizes == sorted(set(sizes))
 
@@ -153,7 +153,7 @@ def test_regions_share_out_every_chunk_occluder_and_cell(tmp_path, chunk, cell, 
     for each in Pyramid(size, chunk):
         listing = [file for file, region in regions.items() if region.stages(each)]
         assert listing == [index.listing(each)]
-        assert regions[listing[0]].stages(each)[-1].matches((folder / each.path).read_bytes())
+        assert regions[listing[0]].stages(each)[-1].matches((folder / Pyramid(size, chunk).path(each)).read_bytes())
 
     occluders = occluders_of(folder)
     assert [each.rect[:2] for each in occluders] == [(x, y) for _, x, y, _ in places]

@@ -205,3 +205,29 @@ def test_a_map_that_is_left_is_freed_without_the_cycle_collector(bot, tmp_path):
         assert not [each() for each in left if each() is not None]
     finally:
         gc.enable()
+
+
+def test_sight_and_zoom_follow_the_scale_only_if_asked_to(tile_server, bot):
+    tile_server.add_map("small", toml="scale = 0.5")
+    tile_server.add_map("large", (4000, 3000), toml="scale = 4")
+    plain = bot(tile_server.url, "small").sharp()
+    assert (plain.scale, plain.sight_range, plain.zoom) == (0.5, 480, 1)
+    follower = bot(tile_server.url, "small", at=(500, 400), sight=None, zoom=None)
+    client = follower.sharp()
+    assert (client.zoom, client.is_visible([(730, 400), (760, 400)]).tolist()) == (2, [True, False])
+    client.zoom = 3
+    tile_server.add_map("small", toml='scale = 0.5\nname = "Edited"')
+    client.refresh()
+    assert follower.until(lambda: client.manifest.name == "Edited").zoom == 3
+    client.open("large", (100, 100))
+    assert (follower.sharp().zoom, client.is_visible([(1950, 100), (2100, 100)]).tolist()) == (0.5, [True, False])
+
+
+def test_pixel_art_loads_though_its_chunks_are_first_guessed_to_be_jpeg(tile_server, bot):
+    tile_server.add_map(toml="pixel_art = true")
+    tile_server.set_link("20mbit,200ms")
+    player = bot(tile_server.url, "test", at=(700, 400))
+    player.sharp()
+    guesses = [each.path for each in tile_server.requests("*/[0-9].jpg")]
+    assert 0 < len(guesses) == len(set(guesses)) <= 8
+    assert not player.errors

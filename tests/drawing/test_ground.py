@@ -116,7 +116,7 @@ def test_the_best_level_at_hand_stands_in_and_a_wide_view_loads_few_bytes(tile_s
 def test_one_bad_chunk_leaves_the_minimap_there_and_the_game_running(tile_server, show):
     painting = solid(RED, (1000, 600))
     painting[::2] = BLUE
-    tile_server.add_map(painting=painting)
+    tile_server.add_map(painting=painting, toml="pixel_art = false")
     truth = stitched(tile_server.res / "map/test")
     (tile_server.res / "map/test/0/1.jpg").write_bytes(b"not a picture")
     screen = show(at=(0, 0))

@@ -33,6 +33,7 @@ def test_a_slanted_wall_has_no_gap_but_its_door(tmp_path, suffix):
         "image": base64.b64encode(png.getvalue()).decode(),
     }
     (file := tmp_path / f"hall.{suffix}").write_text(json.dumps(content))
+    (tmp_path / "hall.toml").write_text("cell = 10")
     world = world_of(file, tmp_path)
     [door] = world.manifest.doors
     assert world.walls.can_walk(world.manifest.spawn)

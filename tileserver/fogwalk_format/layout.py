@@ -24,7 +24,7 @@ _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]|conin\
 
 _FIXED = "|".join(map(re.escape, (MANIFEST, MINI, WALK, SIGHT, BRUSH, HEIGHT, CHUNKS, OCCLUDERS)))
 _CELL = "[0-9]{1,5}/[0-9]{1,5}"
-MAP_FILE = re.compile(rf"{_FIXED}|(?:z[0-9]/)?{_CELL}\.jpg|region/{_CELL}\.bin|item/{NAME}\.(?:webp|png)")
+MAP_FILE = re.compile(rf"{_FIXED}|(?:z[0-9]/)?{_CELL}\.(?:jpg|webp)|region/{_CELL}\.bin|item/{NAME}\.(?:webp|png)")
 """Matches the path, within a map's folder, of any published file of any format."""
 
 

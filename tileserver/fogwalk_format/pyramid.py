@@ -16,10 +16,6 @@ class Chunk(NamedTuple):
     level: int = 0
     """Each level has half the resolution of the one before."""
 
-    @property
-    def path(self) -> str:
-        return f"z{self.level}/{self.row}/{self.col}.jpg" if self.level else f"{self.row}/{self.col}.jpg"
-
 
 class Pyramid:
     """Chunks have the same size in pixels at every level, and so cover more of the map at each.
@@ -31,7 +27,8 @@ class Pyramid:
     (Rect(x=4000, y=3600, width=1452, height=400), (363, 100))
     """
 
-    def __init__(self, size: Size, chunk: Size) -> None:
+    def __init__(self, size: Size, chunk: Size, *, pixel_art: bool = False) -> None:
+        self.pixel_art = pixel_art
         count = 1 + ((max(size) - 1) // COARSEST_SIDE).bit_length()
         self.levels = [Tiling(size, (chunk[0] << level, chunk[1] << level)) for level in range(count)]
         self.bounds = Rect(0, 0, *size)
@@ -49,6 +46,10 @@ class Pyramid:
             return False
         rows, cols = self.levels[chunk.level].shape
         return 0 <= chunk.row < rows and 0 <= chunk.col < cols
+
+    def path(self, chunk: Chunk) -> str:
+        folder = f"z{chunk.level}/{chunk.row}" if chunk.level else chunk.row
+        return f"{folder}/{chunk.col}.{'webp' if self.pixel_art else 'jpg'}"
 
     def number(self, chunk: Chunk) -> int:
         """Its place when chunks are listed level by level and row by row."""

@@ -13,10 +13,12 @@ from msgspec.structs import replace
 from .errors import Damaged
 from .geometry import Point, Rect, Size, Tiling
 from .layout import NAME, NAME_RULE
+from .pyramid import Pyramid
 
 VERSION = 2
 TABLE_VERSION = 1
-FEATURES: frozenset[str] = frozenset()
+PIXEL_ART = "pixel_art"
+FEATURES = frozenset([PIXEL_ART])
 """What a manifest may name in `needs`, for this release to open it."""
 
 DEFAULT_CHUNK = (500, 300)  # px
@@ -28,6 +30,7 @@ MAX_OCCLUDERS = 100_000
 MAX_ITEM_SIDE = 4096  # px
 MAX_MINI_SIDE = 1024  # px, for the thumbnail too
 MAX_FILE_BYTES = 64 * 2**20
+MIN_SCALE, MAX_SCALE = 1 / 8, 32
 
 _PACKED_STAMP = struct.Struct("<8sI")
 STAMP_BYTES = _PACKED_STAMP.size
@@ -40,6 +43,7 @@ Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
 ItemSide = Annotated[int, Meta(ge=1, le=MAX_ITEM_SIDE)]
 ChunkSide = Annotated[int, Meta(ge=32, le=2048)]
 CellSide = Annotated[int, Meta(ge=1, le=256)]
+Scale = Annotated[float, Meta(ge=MIN_SCALE, le=MAX_SCALE)]
 Coordinate = Annotated[float, Meta(ge=-MAX_SIDE, le=2 * MAX_SIDE)]
 Length = Annotated[float, Meta(gt=0, le=MAX_SIDE)]
 Position = tuple[Coordinate, Coordinate]
@@ -178,6 +182,12 @@ class Manifest(Record, frozen=True):
     """The cells round the spawn."""
     upright: bool = False
     """Small blockers are only the bases of things in the painting, which rise above them."""
+    scale: Scale = 1
+    """How large things are on this map: at 1 a tile is 32 px, and a person 48 px tall."""
+    pixel_art: bool = False
+    """Its chunks are lossless WebP, and it is enlarged with square pixels."""
+    live: bool = False
+    """It is being edited, so clients keep looking for a new version."""
 
     def __post_init__(self) -> None:
         check_limits(self.size, self.chunk, self.cell)
@@ -194,6 +204,11 @@ class Manifest(Record, frozen=True):
     @property
     def cells(self) -> Tiling:
         return Tiling(self.size, (self.cell, self.cell))
+
+    @property
+    def pyramid(self) -> Pyramid:
+        """A new one each time."""
+        return Pyramid(self.size, self.chunk, pixel_art=self.pixel_art)
 
     @property
     def squares(self) -> Tiling:

@@ -69,7 +69,7 @@ class Regions:
 
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
-        self._pyramid = Pyramid(manifest.size, manifest.chunk)
+        self._pyramid = manifest.pyramid
         self._squares = manifest.squares
 
     def under(self, area: Rect) -> list[RegionFile]:
@@ -197,7 +197,7 @@ def _unpack_stages(packed: _PackedRegion, chunks: list[Chunk]) -> Mapping[Chunk,
         stamps = [Stamp(hashes.read(EARLY_HASH_BYTES).hex(), size) for size in early]
         stamps.append(Stamp(hashes.read(HASH_BYTES).hex(), whole))
         if len(stamps[-1].hash) < 2 * HASH_BYTES or whole > MAX_FILE_BYTES:
-            raise Damaged(f"it has no proper stamp for {chunk.path}")
+            raise Damaged(f"it has no proper stamp for {chunk}")
         stages[chunk] = tuple(stamps)
     return stages
 

@@ -19,7 +19,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # As it is in a shell's background job.
             signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # To clean up as after Ctrl-C.
+        for stop in signal.Signals:  # To clean up as after Ctrl-C. Windows has no SIGHUP, and nohup ignores it.
+            if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) is not signal.SIG_IGN:
+                signal.signal(stop, lambda *_: signal.raise_signal(signal.SIGINT))
         if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.errors == "strict":
             sys.stdout.reconfigure(errors="backslashreplace")  # On Windows, a pipe or a file takes few letters.
         try:

@@ -1,5 +1,6 @@
 """fogwalk build"""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,26 +17,49 @@ if TYPE_CHECKING:
 @click.option("--quality", type=click.IntRange(1, 100), help="JPEG quality, in place of map.toml's.")
 @click.option("--background", metavar="COLOUR", help="What shows through transparency, such as white or '#336699'.")
 @click.option("--preview", type=Path, metavar="PNG", help="Also write a picture with walls, portals and doors marked.")
-def build(source: Path, map_id: str | None, out: Path, **options: Any) -> None:
+@click.option("--watch", is_flag=True, help="Build again after each edit, until Ctrl-C. Open viewers follow.")
+def build(source: Path, map_id: str | None, out: Path, watch: bool, **options: Any) -> None:
     """Publish art as RES/map/ID/.
 
     SOURCE is a picture, a source folder, a Tiled map or a Universal VTT file.
     """
-    built = build_with_progress(source, out, map_id, **options)
+    from fogwalk_server import builder
+    from fogwalk_server.builder.progress import progress_bar
+
+    if watch and source.exists():
+        _watch(source, out, map_id, **options)
+        return
+    with progress_bar(source.name) as progress:
+        built = builder.build(source, out, map_id, progress=progress, **options)
+    _report(built)
+
+
+def _watch(source: Path, res: Path, map_id: str | None, **options: Any) -> None:
+    from itertools import chain
+
+    from fogwalk_format.layout import check_map_id
+    from fogwalk_server.builder.drafts import Draft, edits
+    from fogwalk_server.builder.progress import progress_bar
+    from fogwalk_server.builder.publish import settle
+
+    check_map_id(map_id)
+    draft = Draft(source, res, map_id, live=True, **options)
+    try:
+        with suppress(KeyboardInterrupt):
+            for _ in chain([None], edits(lambda: [draft])):
+                was_good, error = draft.built and not draft.error, draft.error
+                with progress_bar(source.name) as progress:
+                    draft.build(progress=progress)
+                if draft.error and draft.error != error:
+                    click.echo(f"Error: {draft.error}", err=True)
+                elif draft.built and not draft.error and (draft.built.changed or not was_good):
+                    _report(draft.built)
+    finally:
+        if draft.built:
+            settle(draft.built.folder)
+
+
+def _report(built: "Built") -> None:
     click.echo(f"{'Built' if built.changed else 'Nothing has changed in'} {built.folder}\n{built.summary}")
     for warning in built.warnings:
         click.echo(f"Warning: {warning}", err=True)
-
-
-def build_with_progress(source: Path, res: Path, map_id: str | None, **options: Any) -> "Built":
-    from tqdm import tqdm
-
-    from fogwalk_server import builder
-
-    with tqdm(desc=source.name, unit=" chunks", leave=False, disable=None) as bar:
-
-        def advance(done: int, total: int) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
-
-        return builder.build(source, res, map_id, progress=advance, **options)

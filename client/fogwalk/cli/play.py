@@ -1,11 +1,9 @@
 """fogwalk play"""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -14,12 +12,10 @@ from platformdirs import user_cache_path, user_data_path
 from fogwalk_format.errors import FogwalkError
 
 from ..styles import FogStyle, OccluderMode
-from .build import build_with_progress
 from .net import header_option, link_option, parsed_by
 
 PACKAGE = Path(__file__).parents[1]
 DEMO_HOMES = (PACKAGE / "demo", PACKAGE.parents[1] / "res")  # in a wheel, and in a checkout
-MAX_LINKED = 8  # maps that are built for one run, nearest by portal first
 WINDOW_SIDES = range(64, 8193)
 
 
@@ -34,8 +30,10 @@ def _size(text: str) -> tuple[int, int]:
 @click.argument("source", required=False)
 @click.option("--map", "map_id", metavar="ID", help="The map to open.  [default: the first]")
 @click.option("--size", type=parsed_by(_size), default="1280x720", metavar="WxH", help="The window's size.")
-@click.option("--zoom", type=click.FloatRange(0.001, 4), default=1, help="The zoom to start at.")
-@click.option("--sight", type=click.FloatRange(1), default=480, metavar="PX", help="How far the player sees.")
+@click.option("--zoom", type=click.FloatRange(0.001, 4), help="The zoom to start at.  [default: by the map's scale]")
+@click.option(
+    "--sight", type=click.FloatRange(1), metavar="PX", help="How far the player sees.  [default: by the map's scale]"
+)
 @click.option("--fog", type=click.Choice(FogStyle, case_sensitive=False), default="smooth")
 @click.option("--fog-tile", type=click.IntRange(8, 512), default=32, metavar="PX", help="The tile size of tile fog.")
 @click.option("--fog-sheet", type=Path, metavar="FILE", help="A mask sheet of 4x4 frames for tile fog.")
@@ -67,10 +65,13 @@ def play(
 ) -> None:
     """Walk a map.
 
-    SOURCE is a server's URL, a res folder, or anything that build takes. Without one, walk the demo.
+    SOURCE is a server's URL, a res folder, or anything that build takes. Without one, walk the demo. Edits to a
+    source show as they are saved.
     """
+    from fogwalk_format.layout import check_map_id
     from fogwalk_format.urls import public_name
     from fogwalk_server.child import ChildServer
+    from fogwalk_server.live import ChildBuilder
 
     from ..fog import MASK_SHEET, Look, Sheet
     from ..route import Route
@@ -89,6 +90,9 @@ def play(
     if route and tour:
         raise click.UsageError("give --route or --tour, not both")
     tour |= choices["headless"] and not route
+    if route and choices["zoom"] is None:
+        choices["zoom"] = 1
+    check_map_id(choices["map_id"])
     options = Options(
         route=Route.read(route) if route else None,
         tour=tour,
@@ -103,31 +107,21 @@ def play(
         raise FogwalkError(f"cannot save {options.screenshot}: there is no folder {options.screenshot.parent}")
 
     with ExitStack() as stack:
-        served = str(home) if is_remote else stack.enter_context(_published(Path(home), options.map_id))
+        served: str | Path = str(home) if is_remote else Path(home)
+        builder = None
+        if isinstance(served, Path) and _needs_building(served):
+            builder = stack.enter_context(closing(ChildBuilder(served, options.map_id)))
+            for error in builder.wait():
+                click.echo(f"Warning: {error}", err=True)
+            served = builder.res
         server = stack.enter_context(closing(ChildServer(served, net or "off"))) if net or not is_remote else None
         window = stack.enter_context(closing(open_window(options.size, headless=options.headless)))
         from ..viewer.app import run  # It imports GL, which has to wait for the window's options.
 
-        run(window, server.url if server else str(served), server, options)
+        run(window, server.url if server else str(served), server, builder, options)
 
 
-@contextmanager
-def _published(source: Path, map_id: str | None) -> Iterator[Path]:
-    """The source if it is a res folder, and otherwise a temporary one built from it."""
+def _needs_building(source: Path) -> bool:
     if not source.exists():
         raise FogwalkError(f"{source} does not exist; name a picture, a folder, or a URL that starts with http://")
-    if (source / "map").is_dir():
-        yield source
-        return
-    with TemporaryDirectory(prefix="fogwalk-") as res:
-        sources = [source.resolve()]
-        for number, each in enumerate(islice(sources, MAX_LINKED)):  # The list grows as portals are found.
-            try:
-                built = build_with_progress(each if number else source, Path(res), None if number else map_id)
-            except FogwalkError as error:
-                if not number:
-                    raise
-                click.echo(f"Warning: {error}", err=True)
-            else:
-                sources += [link for link in dict.fromkeys(map(Path.resolve, built.links)) if link not in sources]
-        yield Path(res)
+    return not (source / "map").is_dir()

@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -24,14 +25,19 @@ from ..saves import Saves, read_export
 from ..streaming.background import BackgroundFeed
 from ..streaming.feed import ChunkState
 from ..streaming.hosts import Source, name_of
+from ..streaming.map_files import MapFiles
 from ..streaming.messages import Interest
 from ..streaming.settings import Streaming
 from ..streaming.stats import Stats
 from ..styles import FogStyle, choose
 from ..world import Rig, Screen, World
+from ..world.camera import zoom_for
 from .events import Events
 from .open_map import OpenMap
 from .progress import Progress
+
+SIGHT = 480  # px, at scale 1
+HANDOVER_SECONDS = 2  # for which a new version that can be played waits for its pictures
 
 
 class MapClient(Events):
@@ -47,7 +53,8 @@ class MapClient(Events):
       says that the map cannot be played meanwhile.
 
     `source` is a server's URL or a res folder. `at` is where the player starts, if not at the spawn. Progress
-    outlasts the client only if it has a `save_dir`. The other options become attributes.
+    outlasts the client only if it has a `save_dir`. A `sight` or `zoom` of None suits each map's
+    scale. The other options become attributes.
     """
 
     def __init__(
@@ -58,7 +65,8 @@ class MapClient(Events):
         size: tuple[float, float] = (1280, 720),
         at: Point | None = None,
         fog: str = FogStyle.SMOOTH,
-        sight: float = 480,
+        sight: float | None = SIGHT,
+        zoom: float | None = 1,
         look: Look | None = None,
         streaming: Streaming | None = None,
         save_dir: str | PathLike[str] | None = None,
@@ -69,14 +77,17 @@ class MapClient(Events):
         expect("streaming", self.streaming, Streaming)
         home = name_of(source)
         check_map_id(map_id)
-        if not sight >= 0:
+        if not (sight is None or sight >= 0):
             raise InvalidValue(f"sight must be 0 or more, not {sight}")
         self.size = size
         """The width and height of what shows, in window units."""
         self.fog: str = choose(FogStyle, fog)
         """Its style: "smooth", "tiles" or "off"."""
         self.sight = sight
-        """How far the player sees, in px, up to 128 cells. With 0, only the game's own viewers lift the fog."""
+        """How far the player sees, in px, up to 128 cells. With 0, only the game's own viewers lift the fog.
+
+        With None it follows the map's scale.
+        """
         self.team = 0
         """The player's team, whose fog shows."""
         self.focus = None if at is None else as_point(at)
@@ -86,6 +97,9 @@ class MapClient(Events):
         self.path: Iterable[Point] | None = None
         """The waypoints ahead of the player, if the game knows them: chunks are then loaded along them."""
         self._rig = Rig()
+        self._rig.zoom_at_once(1 if zoom is None else zoom)
+        self._zoomed_for = 1.0 if zoom is None else None
+        """The scale that the zoom was last set to suit, if it follows the map's."""
         self.camera = self._rig.aim(self.focus or (0, 0), None, self._screen(), 0)
         """What is in view, and the way between map and window coordinates."""
         self.map: OpenMap | None = None
@@ -95,6 +109,7 @@ class MapClient(Events):
         self._interest: Interest | None = None
         self._progress = Progress()
         self._opened_at = 0.0
+        self._handover_due = math.inf
         self._first_picture: float | None = None
         self._closed = False
         atexit.register(self._save_at_last)  # For a game that never closes it.
@@ -114,6 +129,16 @@ class MapClient(Events):
     def manifest(self) -> Manifest | None:
         """The map's name, size, portals, doors and markers, from `on_map_change` on."""
         return self.map.files.manifest if self.map else None
+
+    @property
+    def scale(self) -> float:
+        """How large things are on this map: at 1 a tile is 32 px. It is 1 until `on_map_change`."""
+        return self.map.files.manifest.scale if self.map else 1
+
+    @property
+    def sight_range(self) -> float:
+        """What `sight` comes to on this map, in px."""
+        return SIGHT * self.scale if self.sight is None else self.sight
 
     @property
     def world(self) -> World | None:
@@ -220,6 +245,11 @@ class MapClient(Events):
         self._interest = self._aim(0)
         self._feed.visit(map_id, self._interest)
 
+    def refresh(self) -> None:
+        """Look now for a new version of the map, which then takes over in a later `update`."""
+        self._check_open()
+        self._feed.refresh()
+
     def update(self, dt: float) -> None:
         """Take in what has arrived, and move the camera and the player's sight on by `dt` seconds."""
         # A handler may change map or close the client, so each step looks afresh at what there is.
@@ -272,15 +302,33 @@ class MapClient(Events):
             self._announce("on_error", error, vital)
 
     def _enter_map(self) -> None:
-        """Show a map as soon as it is known, but change to a new version of it only once that can be played."""
+        """Show a map as soon as it is known, but change to a new version of it only once no frame would show a gap."""
         latest = self._feed.files
-        if latest is None or (self.map and self.map.files is latest) or (self.world and not latest.is_playable):
+        if latest is None or (self.map and self.map.files is latest):
             return
-        self._leave()
-        self.map = OpenMap(latest, self.look)
-        self._saves.request(latest.map_id, latest.manifest, self.look.terrain_tile)
+        if self.world is None:
+            self._leave()
+            self._saves.request(latest.map_id, latest.manifest, self.look.terrain_tile)
+        elif self._can_take_over(latest) and self._saves.prepare(latest.manifest):
+            self._saves.hand_over()
+        else:
+            return
+        self.map, self._progress, self._handover_due = OpenMap(latest, self.look), Progress(), math.inf
+        if self._zoomed_for not in (None, self.scale):
+            self.zoom, self._zoomed_for = zoom_for(self.scale), self.scale
         self._aim(0)
         self._announce("on_map_change", latest.map_id)
+
+    def _can_take_over(self, latest: MapFiles) -> bool:
+        """On a slow link the changed chunks are not waited for, but only the lists that say which they are."""
+        if not latest.is_playable:
+            return False
+        view, scale = self.camera.view, self.camera.scale
+        lacking = self._awaited(latest, latest.lacking(view, scale))
+        self._handover_due = min(self._handover_due, time.monotonic() + HANDOVER_SECONDS)
+        if time.monotonic() < self._handover_due:
+            return not lacking and latest.has(latest.minimap)
+        return not any(latest.listing(chunk).path in lacking for chunk in latest.pyramid.shown(view, scale))
 
     def _enter_world(self) -> None:
         if self.map and self.map.world is None and self.map.files.is_playable and self._saves.is_ready:
@@ -290,7 +338,7 @@ class MapClient(Events):
     def _follow_player(self, dt: float) -> None:
         interest = self._aim(dt)
         if self.map:
-            self.map.place_player(interest.focus, self.sight, self.team)
+            self.map.place_player(interest.focus, self.sight_range, self.team)
             if self.fog != FogStyle.OFF:
                 interest = interest._replace(lit=self.map.lit_chunks(self.camera, self.team))
         if interest != self._interest:
@@ -318,15 +366,17 @@ class MapClient(Events):
         if self._first_picture is None and is_lit and shown.files.overview is not None:
             self._first_picture = time.monotonic() - self._opened_at
         progress = self._progress
-        if progress.share < 1 and progress.advance(len(self._awaited(shown)) + (shown.world is None)):
+        if progress.share == 1:
+            return
+        if progress.advance(len(self._awaited(shown.files, self._lacking())) + (shown.world is None)):
             self._announce("on_progress", progress.share)
             if progress.share == 1 and self.map is shown:
                 self._announce("on_ready")
 
-    def _awaited(self, shown: OpenMap) -> list[str]:
-        """What the view lacks, bar what its source has lost or damaged: a loading screen must not wait for that."""
+    def _awaited(self, files: MapFiles, lacking: set[str]) -> list[str]:
+        """What is lacking, bar what the source has lost or damaged: nothing must wait for that."""
         failing = self._feed.status.failing
-        errors = {path: failing.get(shown.files.address(path)) for path in self._lacking()}
+        errors = {path: failing.get(files.address(path)) for path in lacking}
         return [path for path, error in errors.items() if error is None or isinstance(error, Unavailable)]
 
     def _leave(self) -> None:

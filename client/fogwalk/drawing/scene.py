@@ -40,7 +40,7 @@ class Scene:
         self.update_fog(client, dt)
 
     def lacking(self, camera: Camera) -> set[str]:
-        return {chunk.path for chunk in self.ground.blurred(camera)} | self.occluders.lacking(camera)
+        return set(map(self.map.files.pyramid.path, self.ground.blurred(camera))) | self.occluders.lacking(camera)
 
     def delete(self) -> None:
         for layer in (self.ground, self.terrain, self.occluders, self.fog, self.late_fog):

@@ -9,6 +9,7 @@ from fogwalk_format.geometry import Point, Rect, Size
 from fogwalk_format.pictures import Pixels
 
 from ..client import MapClient
+from ..client.client import SIGHT
 from ..fog import Look
 from ..streaming.hosts import Source
 from ..streaming.settings import Streaming
@@ -39,7 +40,8 @@ class MapView(MapClient):
         at: Point | None = None,
         fog: str = FogStyle.SMOOTH,
         occluders: str = OccluderMode.FADE,
-        sight: float = 480,
+        sight: float | None = SIGHT,
+        zoom: float | None = 1,
         viewport: tuple[float, float, float, float] | None = None,
         look: Look | None = None,
         streaming: Streaming | None = None,
@@ -50,7 +52,9 @@ class MapView(MapClient):
         self.viewport = viewport
         """The part of the window to draw in, as (left, bottom, width, height); by default all of it."""
         self._window, self._renderer = window, Renderer()
-        super().__init__(url, map_id, at=at, fog=fog, sight=sight, look=look, streaming=streaming, save_dir=save_dir)
+        super().__init__(
+            url, map_id, at=at, fog=fog, sight=sight, zoom=zoom, look=look, streaming=streaming, save_dir=save_dir
+        )
 
     def draw(self, actors: Actor | Iterable[Actor] = ()) -> None:
         """Draw all the layers. To draw between them, call the next three instead, the ground first."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -28,11 +29,36 @@ class _Request(NamedTuple):
     terrain_tile: int
 
     def load(self, ledger: Ledger) -> Restored:
-        return Restored.of(ledger.load(self.name, self.manifest), self.manifest, int(self.terrain_tile))
+        return self.fit(ledger.load(self.name, self.manifest))
+
+    def fit(self, progress: Progress) -> Restored:
+        return Restored.of(progress, self.manifest, int(self.terrain_tile))
+
+
+@dataclass
+class _Handover:
+    """The open map's progress, on its way to a new version of that map."""
+
+    request: _Request
+    reading: int | None
+    restored: Restored | None = None
+    late: list[Snapshot] = field(default_factory=list)
+    """What has been done since the reading was asked for."""
+
+    def caught_up(self) -> Restored | None:
+        if not self.late:
+            return self.restored
+        progress = self.restored.progress if self.restored else Progress()
+        for snapshot in self.late:
+            progress = snapshot.change().applied_to(progress)
+        return self.request.fit(progress)
 
 
 class Saves:
-    """For each map: `request`, `attach` once it `is_ready`, and `detach`. These and `update` never wait."""
+    """For each map: `request`, `attach` once it `is_ready`, and `detach`. These and `update` never wait.
+
+    For a new version of the open map: `prepare` until it says True, and then `hand_over` and `attach`.
+    """
 
     def __init__(self, folder: Path | None, home: str) -> None:
         self._path = folder and folder.absolute() / digest(home)
@@ -43,6 +69,7 @@ class Saves:
         self._requested_at = 0.0
         self._restored: Restored | None = None
         self._tracker: Tracker | None = None
+        self._handover: _Handover | None = None
         self._reading: int | None = None
         self._writing: int | None = None
         self._round: Iterator[Snapshot] | None = None
@@ -61,6 +88,23 @@ class Saves:
         """Start reading a map's save."""
         self._read(_Request(save_name(map_id), manifest, terrain_tile))
 
+    def prepare(self, manifest: Manifest) -> bool:
+        """Fit the progress to a new version while the old one is played. Returns whether that is done."""
+        assert self._request
+        if self._handover is None or self._handover.request.manifest is not manifest:
+            self._send_all()
+            request = self._request._replace(manifest=manifest)
+            self._handover = _Handover(request, self._worker.submit(request.load))
+        self._take_answers()
+        return self._handover.reading is None
+
+    def hand_over(self) -> None:
+        """Leave the old version, with the save ready for the new one."""
+        handover = self._handover
+        assert handover
+        self.detach()
+        self._request, self._restored = handover.request, handover.caught_up()
+
     def attach(self, world: World, vision: Vision, terrain: Terrain) -> None:
         """Restore the map that was requested, and follow its changes."""
         assert self._request
@@ -75,7 +119,7 @@ class Saves:
         self._send_all()
         if self._tracker and self._writing is None:
             self._writing = self._worker.submit(Ledger.flush)
-        self._request = self._reading = self._restored = self._tracker = None
+        self._request = self._reading = self._restored = self._tracker = self._handover = None
 
     def update(self, dt: float) -> list[FogwalkError]:
         """Save now and then, and give what has gone wrong since the last call."""
@@ -132,6 +176,7 @@ class Saves:
 
     def _start_over(self, wipe: Wipe, saves: dict[str, Progress]) -> None:
         self._send_all()
+        self._handover = None
         self._worker.submit(lambda ledger: ledger.start_over(wipe, saves))
         if self._tracker:
             self._tracker.wipe(wipe)
@@ -143,6 +188,8 @@ class Saves:
         assert self._request
         name = self._request.name
         self._worker.submit(lambda ledger: ledger.note(name, snapshot.change()))
+        if self._handover:
+            self._handover.late.append(snapshot)
 
     def _send_all(self) -> None:
         self._round = None
@@ -174,10 +221,12 @@ class Saves:
             self._report_write(answer.result)
         elif isinstance(answer.result, FogwalkError):
             self._troubles.append(answer.result)
+        restored = answer.result if isinstance(answer.result, Restored) else None
         if answer.ticket == self._reading:
-            self._reading = None
-            self._restored = answer.result if isinstance(answer.result, Restored) else None
+            self._reading, self._restored = None, restored
             self._restore()
+        elif self._handover and answer.ticket == self._handover.reading:
+            self._handover.reading, self._handover.restored = None, restored
 
     def _report_write(self, result: object) -> None:
         """A failure is told once, however often the write is tried again."""

@@ -33,6 +33,7 @@ class Explored(NamedTuple):
 class Restored(NamedTuple):
     """Progress, as it falls on the grids and doors of one version of a map. Each grid comes plain and packed."""
 
+    progress: Progress
     explored: dict[int, Explored]
     moved: tuple[Door, ...]
     terrain: dict[str, tuple[Grid, Bits]]
@@ -43,6 +44,7 @@ class Restored(NamedTuple):
         explored = {team: cells.flatten(stack) for team, stack in progress.explored.items()}
         terrain = {kind: corners.flatten(stack) for kind, stack in progress.terrain.items()}
         return cls(
+            progress,
             {team: Explored.of(flags) for team, flags in explored.items()},
             moved_doors(progress.doors, manifest.doors),
             {kind: (flags, pack(flags)) for kind, flags in terrain.items()},

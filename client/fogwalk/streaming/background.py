@@ -42,6 +42,9 @@ class BackgroundFeed(Feed):
     def look(self, interest: Interest) -> None:
         self._thread.post(self._loader.look, interest)
 
+    def refresh(self) -> None:
+        self._thread.post(self._loader.refresh)
+
     def update(self) -> None:
         """Take in what the loader has sent."""
         for _ in range(self._messages.qsize()):

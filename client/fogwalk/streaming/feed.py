@@ -63,7 +63,7 @@ class Feed:
         return [trouble for trouble in self._told if trouble not in told]
 
     def chunk_state(self, files: MapFiles, chunk: Chunk) -> ChunkState:
-        address = files.address(chunk.path)
+        address = files.address(files.pyramid.path(chunk))
         if files.has(files.chunk(chunk)):
             return ChunkState.LOADED
         if address in self.status.loading:

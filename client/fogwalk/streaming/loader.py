@@ -81,6 +81,13 @@ class Loader:
         else:
             self._replan.set_by(self._rested_at + PLAN_SECONDS)
 
+    def refresh(self) -> None:
+        """Ask for the manifest now, and once more if an answer is already on its way."""
+        for visit in filter(None, (self._planner.visit, self._planner.preview)):
+            visit.outdated_at = now()
+            visit.doubt()
+        self._plan()
+
     def hold(self, areas: tuple[Rect, ...]) -> None:
         """Load these parts of the painting first, and keep them, wherever the camera is."""
         self._planner.areas = areas
@@ -112,7 +119,8 @@ class Loader:
         self._count_view()
         self._rested_at = now() + len(wants) / WANTS_A_SECOND
         is_moving = any(self._planner.motion.velocity(now()))
-        self._replan.set(max(now() + PLAN_SECONDS, self._rested_at) if is_moving else math.inf)
+        pause = PLAN_SECONDS if is_moving else self._planner.idle_seconds
+        self._replan.set(max(now() + pause, self._rested_at))
         self._pool.pump()
         self._report()
 
@@ -122,7 +130,7 @@ class Loader:
             return
         files, shares, hazes = visit.files, {}, {}
         for chunk in files.pyramid.shown(interest.view, interest.scale):
-            address, file = files.address(chunk.path), files.chunk(chunk)
+            address, file = files.address(files.pyramid.path(chunk)), files.chunk(chunk)
             shares[address] = files.pyramid.rect(chunk).clipped(interest.view).area / interest.view.area
             hazes[address] = file.haze_at(files.stage(file)) if file else 1
         self.tally.viewed(now(), shares, hazes)
@@ -152,14 +160,14 @@ class Loader:
         elif error:
             self._failed(want, FogwalkError(f"map/{want.address}: {error!r}"), transfer.started)
         else:
-            self._fetched(want, job.task.result(), transfer.wish.stop)
+            self._fetched(want, job.task.result(), transfer.wish.stop, transfer.started)
         self._report()
 
-    def _fetched(self, want: Want, result: Fetched, stop: int) -> None:
+    def _fetched(self, want: Want, result: Fetched, stop: int, started: float) -> None:
         if not isinstance(result, int):
             if self._scheduler.retries.tries(want.address):
                 self._succeeded(want)
-            self._learnt(want.visit, result)
+            self._learnt(want.visit, result, is_current=started >= want.visit.outdated_at)
         elif isinstance(want.file, Guess):
             self._guessed(want)
         else:

@@ -14,7 +14,7 @@ from fogwalk_format.geometry import Rect
 from fogwalk_format.occluders import Item, Occluder
 from fogwalk_format.patches import Patch
 from fogwalk_format.pictures import Pixels
-from fogwalk_format.pyramid import Chunk, Pyramid
+from fogwalk_format.pyramid import Chunk
 from fogwalk_format.records import MAX_MINI_SIDE
 
 from .files import ChunkFile, Decoded, GridFile, ItemFile, LevelsFile, MinimapFile, RegionFile, StampedFile
@@ -33,7 +33,7 @@ class MapFiles:
     def __init__(self, published: Published, store: Mapping[StampedFile[Any], Decoded]) -> None:
         self.published = published
         self.map_id, self.manifest, self.thumbnail, self.start = published
-        self.pyramid = Pyramid(self.manifest.size, self.manifest.chunk)
+        self.pyramid = self.manifest.pyramid
         self._regions, self._store = regions.Regions(self.manifest), store
         self._listings: dict[Chunk, RegionFile] = {}
         self._chunks: dict[Chunk, ChunkFile] = {}
@@ -82,7 +82,9 @@ class MapFiles:
     def chunk(self, chunk: Chunk) -> ChunkFile | None:
         """None until the region that lists it has arrived."""
         if (file := self._chunks.get(chunk)) is None and (region := self.get(self.listing(chunk))):
-            file = self._chunks[chunk] = ChunkFile(chunk.path, region.stages(chunk), self.pyramid.pixels(chunk))
+            file = self._chunks[chunk] = ChunkFile(
+                self.pyramid.path(chunk), region.stages(chunk), self.pyramid.pixels(chunk)
+            )
         return file
 
     def item(self, item: Item) -> ItemFile:

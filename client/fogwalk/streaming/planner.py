@@ -15,6 +15,7 @@ from .wants import Ranking, Tier
 
 PORTAL_REACH = 500  # px: about two seconds' walk
 RECHECK_SECONDS = 10  # between looks at the manifest, while the camera moves
+LIVE_SECONDS = 0.25  # between looks at that of a map that is being edited
 
 
 class Planner:
@@ -29,6 +30,11 @@ class Planner:
         self._radius = radius
         self._came_from: str | None = None
 
+    @property
+    def idle_seconds(self) -> float:
+        """Between looks at the manifest, while the camera stands still."""
+        return LIVE_SECONDS if self.visit and self.visit.files and self.visit.files.manifest.live else math.inf
+
     def open(self, visit: Visit | None, interest: Interest | None) -> None:
         if self.visit:
             self._came_from = self.visit.map_id
@@ -42,7 +48,8 @@ class Planner:
         if (files := visit.files) is None:
             return wants.opening(visit, self.interest)
         plan, velocity = [], self.motion.velocity(now)
-        if visit.state is State.DOUBTED or (any(velocity) and now - visit.checked_at > RECHECK_SECONDS):
+        trusted_for = min(RECHECK_SECONDS if any(velocity) else math.inf, self.idle_seconds)
+        if visit.state is State.DOUBTED or now - visit.checked_at > trusted_for:
             plan.append(Want(visit, ManifestFile()))
         for rect in self.areas:
             plan += wants.area(visit, files, rect)

@@ -113,7 +113,8 @@ class Streamer:
 
     async def _wait_for_chunks(self, files: MapFiles, chunks: list[Chunk]) -> bool:
         """Return False if the map has been published anew meanwhile."""
-        needed = {files.address(path) for chunk in chunks for path in (chunk.path, files.listing(chunk).path)}
+        paths = [*map(files.pyramid.path, chunks), *(files.listing(chunk).path for chunk in chunks)]
+        needed = set(map(files.address, paths))
 
         def is_done(latest: MapFiles) -> bool:
             while chunks and files.has(files.chunk(chunks[-1])):

@@ -31,6 +31,8 @@ class Visit:
         """Replaced when the map is published anew."""
         self.checked_at = -math.inf
         """When the host last gave the manifest."""
+        self.outdated_at = -math.inf
+        """When the game last said that there may be a newer one."""
         self.may_be_cached = False
         """If so, nothing is asked for by guess."""
         self.guessed: set[str] = set()

@@ -224,4 +224,4 @@ class Ranking:
 
 def _guess(pyramid: Pyramid, chunk: Chunk) -> Guess:
     width, height = pyramid.pixels(chunk)
-    return Guess(chunk.path, max(round(width * height * FIRST_STAGE_PER_PIXEL), REGION_SIZE))
+    return Guess(pyramid.path(chunk), max(round(width * height * FIRST_STAGE_PER_PIXEL), REGION_SIZE))

@@ -34,7 +34,13 @@ class LinkControl(Protocol):
     def change(self, link: str, *, plugged: bool) -> None: ...
 
 
-def run(window: BaseWindow, url: str, server: LinkControl | None, options: Options) -> None:
+class Edits(Protocol):
+    """A builder that follows the map's source."""
+
+    def take(self) -> list[str] | None: ...
+
+
+def run(window: BaseWindow, url: str, server: LinkControl | None, edits: Edits | None, options: Options) -> None:
     """Play until the window is closed, or the route or tour ends. The server, if any, is the one at `url`."""
     start = options.route.at(0) if options.route else None
     view = MapView(
@@ -45,13 +51,13 @@ def run(window: BaseWindow, url: str, server: LinkControl | None, options: Optio
         fog=options.fog,
         occluders=options.occluders,
         sight=options.sight,
+        zoom=options.zoom,
         look=replace(options.look, terrain=terrain_sheets()),
         streaming=options.streaming,
         save_dir=options.save_dir,
     )
     with closing(Game(view)) as game:
-        view.zoom = options.zoom
-        viewer = Viewer(window, game, server, options)
+        viewer = Viewer(window, game, server, edits, options)
         pyglet.clock.schedule_interval(window.draw, FRAME_SECONDS)
         with suppress(KeyboardInterrupt):
             pyglet.app.run(None)
@@ -65,9 +71,13 @@ def run(window: BaseWindow, url: str, server: LinkControl | None, options: Optio
 class Viewer:
     """Its `on_` methods handle the events of the window and of the view."""
 
-    def __init__(self, window: BaseWindow, game: Game, server: LinkControl | None, options: Options) -> None:
+    def __init__(
+        self, window: BaseWindow, game: Game, server: LinkControl | None, edits: Edits | None, options: Options
+    ) -> None:
         self._game, self._view, self._server, self._trace = game, game.view, server, options.trace
         self._window, self._easel, self._is_painting = window, Easel(game.view), False
+        self._edits = edits
+        self._broken: list[str] = []
         self._warned: set[str] = set()
         self._hud = Hud(game) if options.hud else None
         self._overlay: Overlay | None = None
@@ -95,6 +105,7 @@ class Viewer:
 
     def on_refresh(self, dt: float) -> None:
         now, started = time.time(), time.perf_counter()
+        self._follow_edits()
         if not self._pilot.steer(dt):
             pyglet.app.exit()
         self._game.update(dt)
@@ -162,6 +173,16 @@ class Viewer:
             print(f"Warning: {error}", file=sys.stderr)
             self._notify(str(error))
         return True
+
+    def _follow_edits(self) -> None:
+        if self._edits and (errors := self._edits.take()) is not None:
+            self._view.refresh()
+            for error in errors:
+                if error not in self._broken:
+                    print(f"Warning: {error}", file=sys.stderr)
+            self._broken = errors
+            if self._hud:
+                self._hud.alert = errors[0] if errors else ""
 
     def _change_link(self, *, next_preset: bool) -> str:
         if (server := self._server) is None:

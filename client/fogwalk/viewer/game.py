@@ -74,7 +74,7 @@ class Game:
         if not (self.view.world and self.view.vision):
             return
         view, world = self.view.camera.view, self.view.world
-        near = view.grown(self.view.sight).clipped(Rect(*view.centre, 0, 0).grown(AWAKE))
+        near = view.grown(self.view.sight_range).clipped(Rect(*view.centre, 0, 0).grown(AWAKE))
         for creatures in self._creatures.values():
             creatures.wander(near, world.walls, min(dt, LONGEST_STEP))
         if allies := self._creatures.get("ally"):

@@ -1,5 +1,6 @@
 """What lies over the fog: the corner minimap, the map's name, notices and the key help."""
 
+import textwrap
 from typing import Any
 
 from pyglet import shapes, text
@@ -12,6 +13,8 @@ from .game import Game
 MINIMAP_SIDE = 220  # px
 MARGIN = 14  # px
 NOTICE_SECONDS = 5
+ALERT_WIDTH, ALERT_LETTERS = 4000, 600
+LETTER = 9  # px across, or a little more
 INK = (240, 232, 212, 255)
 BRASS = (196, 164, 104, 255)
 SHADE = (12, 12, 18, 190)
@@ -48,10 +51,13 @@ class Hud:
     def __init__(self, game: Game) -> None:
         self._game = game
         self.show_help = True
+        self.alert = ""
+        """It stays at the top of the window."""
         self._notice, self._notice_seconds = "", 0.0
         self._batch = batch = Batch()
         self._title = Caption(batch, 12, "right", "top")
         self._message = Caption(batch, 13, "center")
+        self._alert = Caption(batch, 12, "left", "top", multiline=True, width=ALERT_WIDTH)
         self._help = Caption(batch, 10)
         self._back = shapes.Rectangle(0, 0, 1, 1, color=BRASS)
         self._outline = shapes.Box(0, 0, 1, 1, color=(*INK[:3], 110), batch=batch)
@@ -82,6 +88,7 @@ class Hud:
         view, window = self._game.view, self._game.view.camera.screen.viewport
         self._notice_seconds -= dt
         self._message.show(self._words(), window.width / 2, 70)
+        self._show_alert(window)
         self._help.show(mode_help or (HELP if self.show_help else ""), MARGIN + 7, MARGIN)
         box = self.minimap()
         self._outline.visible = self._dot.visible = box is not None
@@ -91,6 +98,11 @@ class Hud:
         else:
             self._title.show("", 0, 0)
         self._batch.draw()
+
+    def _show_alert(self, window: Rect) -> None:
+        """Wrapped here, since pyglet does not break a long path."""
+        letters = max(int(window.width * 0.7) // LETTER, 10)
+        self._alert.show(textwrap.fill(self.alert[:ALERT_LETTERS], letters), MARGIN + 7, window.height - MARGIN)
 
     def _draw_minimap(self, box: Rect, scale: float, player: Point) -> None:
         _lay(self._back, box.grown(2))

@@ -16,8 +16,8 @@ class Options:
     size: Size
     fog: str
     occluders: str
-    sight: float
-    zoom: float
+    sight: float | None
+    zoom: float | None
     look: Look
     streaming: Streaming
     save_dir: Path | None

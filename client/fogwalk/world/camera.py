@@ -11,6 +11,16 @@ ZOOM_RATE = 14  # per second
 RECENTRE = 0.35  # view widths of walking in which most of a pan is undone
 
 
+def zoom_for(scale: float) -> float:
+    """The zoom at which a map of this scale opens. Small tiles are enlarged a whole number of times, to about
+    32 units, and large ones are shown at 64.
+
+    >>> [zoom_for(tile / 32) for tile in (8, 16, 24, 32, 64, 128, 256)]
+    [4, 2, 2, 1, 1, 0.5, 0.25]
+    """
+    return 2 / scale if scale > 2 else min(max(round(1 / scale + 0.25), 1), MAX_ZOOM)
+
+
 class Screen(NamedTuple):
     """Where the map is drawn, in window units: origin bottom left and y up, as in pyglet."""
 

@@ -1,7 +1,8 @@
 """The steps of a build, in order."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -18,10 +19,11 @@ from fogwalk_format.occluders import Occluders
 from fogwalk_format.patches import Patch
 from fogwalk_format.pictures import encode_grid
 from fogwalk_format.pyramid import Pyramid
-from fogwalk_format.records import VERSION, Files, Manifest, check_limits, pack_stamps, parse
+from fogwalk_format.records import PIXEL_ART, VERSION, Files, Manifest, check_limits, pack_stamps, parse
 
 from ..sources import Source, read_source
-from ..sources.settings import DEFAULT_CELL, amended
+from ..sources.settings import amended, usual_cell
+from ..sources.style import is_pixel_art
 from ..swaps import map_ids, read_table, staging, swap_in, write_table
 from .chunks import Progress, cut
 from .front import write_front
@@ -31,8 +33,9 @@ from .publish import Output, Overview
 from .regions import choose_squares, write_regions
 from .report import Published
 from .spawn import choose_spawn
+from .webp import LOSSLESS
 
-BUILDER = 2  # Raise it when the same source should give a different map, so that it is built again.
+BUILDER = 3  # Raise it when the same source should give a different map, so that it is built again.
 START_REACH = 64  # cells from the spawn that the manifest holds
 
 
@@ -63,33 +66,55 @@ def build(
     BuildError says what, and whatever was published before stays as it was.
     """
     layout.check_map_id(map_id)
-    try:
+    with explained(source, res):
         read = read_source(Path(source))
+    return publish(read, res, map_id, quality=quality, background=background, preview=preview, progress=progress)
+
+
+def publish(
+    read: Source,
+    res: str | PathLike[str],
+    map_id: str | None,
+    *,
+    progress: Progress,
+    quality: int | None = None,
+    background: str | None = None,
+    preview: str | PathLike[str] | None = None,
+    live: bool = False,
+) -> Built:
+    """The rest of `build`, once the source has been read. Clients keep looking for edits to a `live` map."""
+    with explained(read.name, res):
         options = {
             name: value for name, value in (("quality", quality), ("background", background)) if value is not None
         }
         read = replace(read, settings=amended(read.settings, "the options", **options))
         folder = Path(res, "map", map_id or layout.as_map_id(read.name))
-        for file in [*read.painting_files, *read.other_files]:
+        for file in read.files:
             if file.resolve().is_relative_to(folder.resolve()):
                 raise BuildError(f"the source {file} is in the way; move it, or choose another --id or --out")
-        changed = _publish(read, folder, progress)
+        changed = _replace(read, folder, progress, live)
         published = Published(folder)
         if preview:
             published.write_preview(Path(preview))
         return Built(folder, changed, published.summary(), [*read.warnings, *published.warnings()], read.links)
+
+
+@contextmanager
+def explained(source: object, res: object) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise BuildError(f"cannot build {source} into {res}: {error}") from error
 
 
-def _publish(source: Source, folder: Path, progress: Progress) -> bool:
+def _replace(source: Source, folder: Path, progress: Progress, live: bool) -> bool:
     settings, size = source.settings, source.painting.size
-    cell = settings.cell or DEFAULT_CELL
+    cell = settings.cell or usual_cell(settings.scale or 1, size)
     try:
         check_limits(size, settings.chunk, cell)
     except ValueError as error:
         raise BuildError(f"{source.name}: {error}") from None
-    recipe = BUILDER, ENCODER, source.digest, settings.chunk, settings.quality, settings.background
+    recipe = BUILDER, ENCODER, source.digest, settings.chunk, settings.quality, settings.background, settings.pixel_art
     painting = _digest(recipe, source.painting_files)
     everything = _digest((painting, source.name, settings, sorted(source.grids)), source.other_files)
 
@@ -101,8 +126,10 @@ def _publish(source: Source, folder: Path, progress: Progress) -> bool:
             raise BuildError(
                 f"{folder.parent / layout.TABLE} is no map table ({error}); delete it, and it is made anew"
             ) from None
-        output = Output(staged, folder)
-        if output.before.source == everything and all(map(output.is_whole, output.before.files)):
+        output = Output(staged, folder, live=live)
+        if (output.before.source, output.before.live) == (everything, live) and all(
+            map(output.is_whole, output.before.files)
+        ):
             write_table(folder.parent)
             return False
         output.strays()
@@ -117,18 +144,22 @@ def _write_map(
     source: Source, cells: Tiling, painting: str, output: Output, progress: Progress
 ) -> tuple[str, Overview]:
     """`painting` is a digest of its files. Returns what the receipt says of the pictures."""
-    settings, pyramid = source.settings, Pyramid(cells.size, source.settings.chunk)
+    settings, before = source.settings, output.before
+    pixel_art = (
+        before.overview.pixel_art if before.overview and before.pictures.startswith(painting) else is_pixel_art(source)
+    )
+    pyramid = Pyramid(cells.size, settings.chunk, pixel_art=pixel_art)
     masks = {name: read(cells) for name, read in source.grids.items()}
     walls = masks.get("wall", np.zeros(cells.shape, bool))
     grids = Patch(Block.whole(cells.shape), masks.get("sight", walls), masks.get("brush"), masks.get("height"))
     spawn = choose_spawn(settings.spawn, walls, [*settings.portal, *settings.door], cells)
 
-    scenery = Scenery(source.cutouts(), settings.quality, output)
+    scenery = Scenery(source.cutouts(), LOSSLESS if pixel_art else settings.quality, output)
     parts = write_front(source.front(cells, walls) if source.front else (), output)
     occluders = Occluders([*scenery.occluders.all, *parts])
     check_count(len(occluders.all))
     pictures, overview = painting + scenery.digest(pyramid.bounds), output.before.overview
-    paths = [layout.MINI, *(chunk.path for chunk in pyramid)]
+    paths = [layout.MINI, *map(pyramid.path, pyramid)]
     if not (overview and output.before.pictures == pictures and all(map(output.keep, paths))):
         overview = cut(source, scenery, pyramid, output, progress)
 
@@ -147,6 +178,10 @@ def _write_map(
         painting=overview.painting,
         region=squares.tile[0],
         regions=pack_stamps(write_regions(squares, pyramid, occluders, cells, grids, output)),
+        needs=(PIXEL_ART,) if pixel_art else (),
+        scale=settings.scale or 1,
+        pixel_art=pixel_art,
+        live=output.live,
         thumbnail=overview.thumbnail,
         start=grids.part(Block.around(cells.at(spawn), START_REACH, cells.shape)).pack(),
         upright=settings.is_upright(has_occluders=bool(occluders.all)),

@@ -22,7 +22,7 @@ from ..sources import Source
 from .items import Scenery
 from .jpeg import ENCODER, early_stages, save
 from .publish import Output, Overview
-from .webp import encode_webp
+from .webp import LOSSLESS, encode_webp, save_lossless
 
 # Stretched over the screen, the minimap is hardly better than the thumbnail. So it is sized for a corner of a HUD.
 MINI_SIDE, MINI_QUALITY = 256, 60
@@ -91,13 +91,13 @@ def cut(source: Source, scenery: Scenery, pyramid: Pyramid, output: Output, prog
         progress(done + sum(quad.result().chunks for quad in running), len(pyramid))
     coarsest = cutter.coarsest()
     output.make(MINI, partial(save, _shrunk(coarsest, pyramid, MINI_SIDE), MINI_QUALITY))
-    return Overview(painting.hexdigest(), _thumbnail(coarsest, pyramid))
+    return Overview(painting.hexdigest(), _thumbnail(coarsest, pyramid), pyramid.pixel_art)
 
 
 class _Cutter:
     def __init__(self, source: Source, scenery: Scenery, pyramid: Pyramid, output: Output, pool: Executor) -> None:
         self._source, self._scenery, self._output, self._pool = source, scenery, output, pool
-        self._levels = pyramid.levels
+        self._pyramid, self._levels = pyramid, pyramid.levels
         self._chunk = source.settings.chunk
         self._made: list[list[list[Future[_Piece]]]] = [[] for _ in self._levels]
         """For each level, the rows that it is making for the next, and that the next has yet to take."""
@@ -134,14 +134,18 @@ class _Cutter:
         return _Piece(image.reduce(2) if level + 1 < len(self._levels) else image, digest, len(digests))
 
     def _write_chunk(self, chunk: Chunk, quad: Image.Image, digest: str) -> None:
-        quality = self._source.settings.quality
+        path, lossless = self._pyramid.path(chunk), self._pyramid.pixel_art
+        quality = LOSSLESS if lossless else self._source.settings.quality
         made_from = f"{digest}-{quality}-{ENCODER}"
-        if precut := self._source.precut.get(chunk.path):
-            self._output.write(chunk.path, precut.read_bytes())
-        elif not self._output.keep(chunk.path, made_from):
+        if precut := self._source.precut.get(path):
+            self._output.write(path, precut.read_bytes())
+        elif not self._output.keep(path, made_from):
             x, y, width, height = Tiling(quad.size, self._chunk).rect((chunk.row % 2, chunk.col % 2))
             image = quad.crop((x, y, x + width, y + height))
-            self._output.make(chunk.path, partial(save, image, quality), made_from, early_stages)
+            if lossless:
+                self._output.make(path, partial(save_lossless, image), made_from)
+            else:
+                self._output.make(path, partial(save, image, quality), made_from, early_stages)
 
 
 def _by_cell(rows: list[list[Future[_Piece]]]) -> dict[Cell, _Piece]:

@@ -7,10 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from fogwalk_format.errors import BuildError, Damaged
+from fogwalk_format.files import write_atomically
 from fogwalk_format.layout import MANIFEST
-from fogwalk_format.records import Record, Stages, Stamp, parse
+from fogwalk_format.records import Manifest, Record, Stages, Stamp, parse
+
+from ..swaps import staging
 
 RECEIPT = ".built.json"
 LITTER = {".ds_store", "thumbs.db", "desktop.ini"}
@@ -32,6 +36,7 @@ class Overview(Record, frozen=True):
 
     painting: str
     thumbnail: bytes
+    pixel_art: bool = False
 
 
 class Receipt(Record, frozen=True):
@@ -43,12 +48,14 @@ class Receipt(Record, frozen=True):
     pictures: str = ""
     """A digest of what the chunks and the minimap were made from."""
     overview: Overview | None = None
+    live: bool = False
 
 
 class Output:
     """Any thread may write."""
 
-    def __init__(self, folder: Path, published: Path) -> None:
+    def __init__(self, folder: Path, published: Path, *, live: bool) -> None:
+        self.live = live
         self._folder, self._published = folder, published
         self.files: dict[str, Entry] = {}
         self._made: set[Path] = set()
@@ -113,7 +120,7 @@ class Output:
 
     def finish(self, source: str, pictures: str, overview: Overview) -> None:
         assert MANIFEST in self.files
-        receipt = Receipt(dict(sorted(self.files.items())), source, pictures, overview)
+        receipt = Receipt(dict(sorted(self.files.items())), source, pictures, overview, self.live)
         (self._folder / RECEIPT).write_bytes(msgspec.json.encode(receipt))
         for stray in self.strays():
             shutil.copy2(self._published / stray, self._place(stray))
@@ -131,3 +138,13 @@ class Output:
         with suppress(FileNotFoundError):
             old = (self._published / path).stat()
             os.utime(self._folder / path, ns=(old.st_atime_ns, old.st_mtime_ns))
+
+
+def settle(folder: Path) -> None:
+    """Make a live map what a plain build would have published, even if its source is broken by now."""
+    with suppress(FileNotFoundError), staging(folder.parent):
+        receipt = parse((folder / RECEIPT).read_bytes(), Receipt)
+        manifest = msgspec.json.encode(replace(parse((folder / MANIFEST).read_bytes(), Manifest), live=False))
+        files = receipt.files | {MANIFEST: Entry(Stamp.of(manifest))}
+        write_atomically(folder / MANIFEST, manifest)
+        write_atomically(folder / RECEIPT, msgspec.json.encode(replace(receipt, files=files, live=False)))

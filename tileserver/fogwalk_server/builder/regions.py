@@ -44,7 +44,7 @@ def write_regions(
     stamps = []
     for square in Block.whole(squares.shape).cells():
         area = squares.rect(square)
-        chunks = [output.files[chunk.path].stages for chunk in pyramid.starting_in(area)]
+        chunks = [output.files[pyramid.path(chunk)].stages for chunk in pyramid.starting_in(area)]
         content = encode_region(chunks, overlapping[square], grids.part(cells.under(area)))
         stamps.append(output.write(region_path(*square), content))
     return stamps

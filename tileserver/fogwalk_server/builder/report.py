@@ -16,7 +16,6 @@ from fogwalk_format.geometry import Point, Rect
 from fogwalk_format.grids import Grid
 from fogwalk_format.occluders import Occluders
 from fogwalk_format.pictures import decode_grid, decode_levels
-from fogwalk_format.pyramid import Pyramid
 from fogwalk_format.records import Manifest, parse
 from fogwalk_format.regions import Regions
 
@@ -37,7 +36,7 @@ class Published:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.manifest = parse((folder / layout.MANIFEST).read_bytes(), Manifest)
-        self._pyramid = Pyramid(self.manifest.size, self.manifest.chunk)
+        self._pyramid = self.manifest.pyramid
 
     @cached_property
     def walls(self) -> Grid:
@@ -57,6 +56,8 @@ class Published:
             "chunks": "{} rows of {}, {}x{} px, at {} levels".format(
                 rows, cols, *manifest.chunk, len(self._pyramid.levels)
             ),
+            "art": "pixel art, without loss" if manifest.pixel_art else "a painting, as JPEG",
+            "scale": f"{manifest.scale:.3g}, so a person is {48 * manifest.scale:.0f} px tall",
             "walkable": f"{1 - self.walls.mean():.0%}, in cells of {manifest.cell} px",
             "spawn": "{:g}, {:g}".format(*manifest.spawn),
             "occluders": len(self._occluders.all),
@@ -122,7 +123,8 @@ class Published:
 
         canvas = Image.new("RGB", (-(-manifest.size[0] >> level), -(-manifest.size[1] >> level)))
         occluders = self._occluders.all
-        pictures = {chunk.path: self._pyramid.rect(chunk) for chunk in self._pyramid.under(self._pyramid.bounds, level)}
+        pyramid = self._pyramid
+        pictures = {pyramid.path(chunk): pyramid.rect(chunk) for chunk in pyramid.under(pyramid.bounds, level)}
         items = [(each.item.path, each.rect) for each in occluders if not each.item.is_mask]
         if level:  # It has them drawn in.
             items = []

@@ -1,4 +1,6 @@
-"""How items and the thumbnail are encoded."""
+"""How pixel art, items and the thumbnail are encoded."""
+
+from pathlib import Path
 
 import numpy as np
 import pyvips
@@ -8,11 +10,17 @@ from fogwalk_format.pictures import Pixels
 
 EXTRA_QUALITY = 5  # for items over chunks, since things that stand out are looked at most
 FEW_COLOURS = 256  # Pixel art has no more, and is smaller without loss than with it.
+LOSSLESS = 100  # as a quality
+
+
+def save_lossless(image: Image.Image, file: Path) -> None:
+    """The quickest method, with a long search for repeats. On tiles, better ones take ten times as long."""
+    image.save(file, "WEBP", lossless=True, method=0, quality=75)
 
 
 def encode_item(picture: Image.Image, quality: int) -> bytes:
     """`quality` is the chunks'."""
-    if quality + EXTRA_QUALITY >= 100 or picture.getcolors(FEW_COLOURS):
+    if quality + EXTRA_QUALITY >= LOSSLESS or picture.getcolors(FEW_COLOURS):
         return encode_webp(np.asarray(picture), lossless=True)
     return encode_webp(_with_margin(picture), Q=quality + EXTRA_QUALITY, smart_subsample=True)
 

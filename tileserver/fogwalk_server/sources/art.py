@@ -12,12 +12,13 @@ from PIL import BmpImagePlugin, Image, ImageFile, TiffImagePlugin
 
 from fogwalk_format.errors import BuildError
 from fogwalk_format.geometry import Size
-from fogwalk_format.pictures import Pixels
+from fogwalk_format.pictures import START_OF_IMAGE, Pixels
 from fogwalk_format.records import MAX_SIDE
 
 from .source import Colour
 
 MAX_PIXELS = 2**30
+HEAD_BYTES = 2**16
 FETCH_PIXELS = 2**17  # libvips keeps several times what it is asked for at once, and slows down with it.
 
 pyvips.cache_set_max(0)  # Its cache keeps pictures open, and Windows then lets nobody replace or delete them.
@@ -55,6 +56,16 @@ class Art:
                     rows = strip[start : start + step]
                     rows.data.cast("B")[:] = region.fetch(0, top + start, image.width, len(rows))
                 yield strip
+
+    def is_lossy(self) -> bool:
+        """Whether it is a JPEG or a lossy WebP. In a WebP, a colour profile may come before the pixels."""
+        with self._reading():
+            head = (
+                self._content[:HEAD_BYTES]
+                if self._content
+                else self._files.enter_context(self.path.open("rb")).read(HEAD_BYTES)
+            )
+        return head.startswith(START_OF_IMAGE) or (head[8:12] == b"WEBP" and b"VP8 " in head)
 
     def whole(self) -> Pixels:
         [pixels] = self.strips(self.size[1])

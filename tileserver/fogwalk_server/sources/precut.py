@@ -11,7 +11,7 @@ from PIL import JpegImagePlugin
 from fogwalk_format.errors import BuildError, Damaged
 from fogwalk_format.geometry import Cell, Size, Tiling
 from fogwalk_format.pictures import Pixels, load_picture
-from fogwalk_format.pyramid import Chunk
+from fogwalk_format.pyramid import Chunk, Pyramid
 from fogwalk_format.records import DEFAULT_CHUNK
 
 from .source import Colour
@@ -26,7 +26,8 @@ class Precut:
         (width, height), last = _size(files[0, 0]), _size(files[rows - 1, cols - 1])
         self.size: Size = (cols - 1) * width + min(last[0], width), (rows - 1) * height + min(last[1], height)
         self.chunk = max(width, DEFAULT_CHUNK[0] * (cols == 1)), max(height, DEFAULT_CHUNK[1] * (rows == 1))
-        self.files = {Chunk(*cell).path: file for cell, file in sorted(files.items())}
+        self._pyramid = Pyramid(self.size, self.chunk)
+        self.files = {self._pyramid.path(Chunk(*cell)): file for cell, file in sorted(files.items())}
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:
@@ -49,7 +50,7 @@ class Precut:
             yield np.ascontiguousarray(np.vstack(some))
 
     def _decode(self, tiling: Tiling, row: int, col: int) -> Pixels:
-        file, rect = self.files[Chunk(row, col).path], tiling.rect((row, col))
+        file, rect = self.files[self._pyramid.path(Chunk(row, col))], tiling.rect((row, col))
         try:
             return np.asarray(
                 load_picture(file.read_bytes(), (int(rect.width), int(rect.height)), exact=True).convert("RGB")

@@ -1,6 +1,7 @@
 """map.toml"""
 
 import difflib
+import math
 import re
 import tomllib
 from pathlib import Path
@@ -11,10 +12,14 @@ from msgspec import Meta
 from PIL import ImageColor
 
 from fogwalk_format.errors import BuildError
+from fogwalk_format.geometry import Size
 from fogwalk_format.grids import MAX_LEVEL
 from fogwalk_format.records import (
     DEFAULT_CHUNK,
+    MAX_CELLS,
+    MAX_SCALE,
     MAX_SIDE,
+    MIN_SCALE,
     CellSide,
     ChunkSide,
     Door,
@@ -24,6 +29,7 @@ from fogwalk_format.records import (
     Portal,
     Position,
     Record,
+    Scale,
     Several,
     Text,
     explain,
@@ -31,6 +37,7 @@ from fogwalk_format.records import (
 
 Mask = Literal["wall", "sight", "brush", "height", "front"]
 DEFAULT_CELL = 10
+USUAL_TILE = 32  # px, at scale 1
 MAX_BYTES = 16 * 2**20
 
 
@@ -83,6 +90,8 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     chunk: tuple[ChunkSide, ChunkSide] = DEFAULT_CHUNK
     cell: CellSide | None = None
     quality: Annotated[int, Meta(ge=1, le=100)] = 80
+    pixel_art: bool | None = None
+    scale: Scale | None = None
     background: str | None = None
     invert: tuple[Mask, ...] = ()
     mask_pixel: tuple[PixelSide, PixelSide] | None = None
@@ -112,6 +121,33 @@ _TABLES: dict[str, type[Record]] = {
     "palette": Palette,
     "tiled": TiledNames,
 }
+
+
+def scale_of(width: float, height: float) -> float:
+    """That of a map whose tiles, or grid squares, have this size in px."""
+    return round(min(max(math.sqrt(width * height) / USUAL_TILE, MIN_SCALE), MAX_SCALE), 3)
+
+
+def usual_cell(scale: float, size: Size) -> int:
+    """Fine enough for small figures, and coarse enough for the sight of large ones, which reaches 128 cells.
+
+    >>> [usual_cell(scale, (4000, 4000)) for scale in (0.25, 0.5, 1, 2, 4, 8)]
+    [4, 8, 10, 10, 20, 40]
+    """
+    tile = USUAL_TILE * scale
+    return max(round(min(tile / 2, DEFAULT_CELL)), round(tile / 6.4), 4, math.ceil(max(size) / MAX_CELLS))
+
+
+def dividing_cell(tile: int, scale: float, size: Size) -> int:
+    """The nearest to the usual cell that divides a tile's side, if there is one that will do.
+
+    >>> [dividing_cell(tile, tile / 32, (4000, 4000)) for tile in (8, 16, 24, 31, 32, 64, 256)]
+    [4, 8, 8, 10, 8, 8, 32]
+    """
+    usual = usual_cell(scale, size)
+    least = max(4, math.ceil(4 * scale), math.ceil(max(size) / MAX_CELLS))
+    dividing = [cell for cell in range(least, min(4 * usual, 256) + 1) if tile % cell == 0 and cell < max(tile, 17)]
+    return min(dividing, key=lambda cell: abs(cell - usual), default=usual)
 
 
 def read_settings(file: Path | None) -> Settings:

@@ -65,3 +65,9 @@ class Source:
     """Stands for whatever else the painting depends on."""
     front: Callable[[Tiling, Grid], Iterable[Part]] | None = None
     """Is given the cells and the walls."""
+    is_tiled: bool = False
+    """Its painting is laid out from tiles."""
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.painting_files, *self.other_files]

@@ -13,7 +13,7 @@ from fogwalk_format.geometry import Point, Rect
 from fogwalk_format.records import Door, explain
 
 from .art import Art
-from .settings import amended, read_sidecar
+from .settings import amended, read_sidecar, scale_of
 from .shapes import Outline, rasterise
 from .source import Source
 
@@ -71,7 +71,12 @@ def read_uvtt(file: Path) -> Source:
     ]
     settings = read_sidecar(file)
     in_picture = [door for door in doors if door.rect.overlaps(Rect(0, 0, width, height))]
-    settings = amended(settings, file, door=[*settings.door, *in_picture])
+    settings = amended(
+        settings,
+        file,
+        scale=settings.scale or scale_of(width / squares.x, height / squares.y),
+        door=[*settings.door, *in_picture],
+    )
     return Source(file.stem, painting, [file], settings, {"wall": partial(rasterise, walls)})
 
 

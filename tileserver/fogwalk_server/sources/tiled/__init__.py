@@ -4,7 +4,7 @@ from functools import partial
 from math import gcd
 from pathlib import Path
 
-from ..settings import DEFAULT_CELL, amended, read_sidecar
+from ..settings import amended, dividing_cell, read_sidecar, scale_of
 from ..shapes import rasterise
 from ..source import Source
 from .drawing import Drawing, cut_out
@@ -21,15 +21,15 @@ def read_tiled(file: Path) -> Source:
     objects = Objects(layers, file, settings.tiled)
 
     side = gcd(*map(int, tiled.tile_size))  # Cells that divide the tiles keep walls exactly where they were drawn.
-    cell = min(
-        (size for size in range(4, 33) if side % size == 0), key=lambda size: abs(size - DEFAULT_CELL), default=4
-    )
+    scale = settings.scale or scale_of(*tiled.tile_size)
+    cell = dividing_cell(side, scale, layers.size)
     colour = tiled.background_color
     settings = amended(
         settings,
         file,
         name=settings.name or str((tiled.properties or {}).get("name", file.stem)),
         spawn=settings.spawn or objects.spawn,
+        scale=scale,
         cell=settings.cell or cell,
         background=settings.background or (colour and "#{:02x}{:02x}{:02x}".format(*colour)),
         portal=[*settings.portal, *objects.portals],
@@ -44,6 +44,7 @@ def read_tiled(file: Path) -> Source:
         partial(cut_out, Drawing(layers.size, partial(layers.sprites, overhead=True))),
         links=objects.links,
         warnings=layers.warnings + objects.warnings,
+        is_tiled=True,
         digest=repr(settings.tiled),
     )
     if layers.has("sight"):
