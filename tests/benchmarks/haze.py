@@ -110,7 +110,9 @@ class Trial:
         for chunk in pyramid.under(pyramid.bounds, 0):
             (folder / pyramid.path(chunk)).parent.mkdir(parents=True, exist_ok=True)
             x, y, _, _ = pyramid.rect(chunk)  # Those at the edges are padded, or Leaflet would stretch them.
-            self.finished.crop((x, y, x + width, y + height)).save(folder / pyramid.path(chunk), quality=80, optimize=True)
+            self.finished.crop((x, y, x + width, y + height)).save(
+                folder / pyramid.path(chunk), quality=80, optimize=True
+            )
         (mini := self.finished.copy()).thumbnail((320, 320))
         mini.save(folder / "mini.jpg", quality=80, optimize=True)
         (folder / "map.json").touch()  # The server gives only the files of a map that has one.

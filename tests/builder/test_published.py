@@ -64,7 +64,11 @@ def test_a_small_chunk_has_one_stage_and_so_has_a_precut_one(tmp_path):
 def test_every_quality_builds_even_from_noise_and_more_costs_more(tmp_path):
     sizes = []
     for quality in (1, 30, 80, 100):
-        make_map(tmp_path, painting=noise((512, 512, 3), 0, 2) * 255, toml=f"quality = {quality}\nchunk = [512, 512]\npixel_art = false")
+        make_map(
+            tmp_path,
+            painting=noise((512, 512, 3), 0, 2) * 255,
+            toml=f"quality = {quality}\nchunk = [512, 512]\npixel_art = false",
+        )
         sizes.append(stages_of(tmp_path / "map/test", Chunk(0, 0))[-1].size)
     assert sizes == sorted(set(sizes))
 

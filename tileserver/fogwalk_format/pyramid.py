@@ -59,6 +59,10 @@ class Pyramid:
         """The level that best suits a screen with `scale` pixels per map pixel."""
         return min(max(round(-math.log2(scale)), 0), len(self.levels) - 1)
 
+    def is_exact(self, enlargement: float) -> bool:
+        """Whether pictures need no filtering, with so many screen pixels to each of their own."""
+        return enlargement == 1 or (self.pixel_art and enlargement % 1 == 0)
+
     def under(self, area: Rect, level: int) -> list[Chunk]:
         return [Chunk(row, col, level) for row, col in self.levels[level].under(area).cells()]
 

@@ -53,7 +53,7 @@ class Canvas:
         self.slots[row, col] = slot
 
     def draw_exactly(self, area: Rect) -> None:
-        """For when texels and screen pixels coincide. Software GL is slow at wrapping, so each lap is drawn apart."""
+        """For when no screen pixel lies across texels. Software GL is slow at wrapping, so each lap is drawn apart."""
         self._painter.use(shaders.COPY, blend=False)
         self.texture.bind(smooth=False)
         for lap in map(self._laps.rect, self._laps.under(area).cells()):
@@ -64,7 +64,8 @@ class Canvas:
         texel, (_, _, width, height) = 2**self.level, self._extent
         right, bottom = ((math.ceil(edge / texel) - 0.5) * texel for edge in (valid.right, valid.bottom))
         limits = (valid.x + texel / 2) / width, (valid.y + texel / 2) / height, right / width, bottom / height
-        self._painter.use(shaders.CLAMPED, blend=opacity < 1, limits=limits, tint=(opacity,) * 4)
+        shader = shaders.SQUARE_PIXELS + shaders.CLAMPED if self._pyramid.pixel_art else shaders.CLAMPED
+        self._painter.use(shader, blend=opacity < 1, limits=limits, tint=(opacity,) * 4)
         self.texture.bind(smooth=True)
         self._painter.draw(area, self._extent)
 

@@ -64,7 +64,7 @@ class Ground:
         slots = {chunk: canvas.slot(chunk) for chunk in pyramid.shown(area, camera.scale)}
         opacities = {chunk: slot.opacity if slot else None for chunk, slot in slots.items()}
         if any(opacity is not None for opacity in opacities.values()):
-            if camera.scale * 2**self._level == 1:
+            if pyramid.is_exact(camera.scale * 2**self._level):
                 canvas.draw_exactly(area)
             else:
                 canvas.draw(area, pyramid.bounds)

@@ -115,14 +115,16 @@ class OccluderLayer:
         return Plan([*steps, Step([], ghosts, TRANSLUCENT)], boxes)
 
     def draw(self, camera: Camera, steps: list[Step], *, as_silhouettes: bool = False) -> None:
-        is_exact = camera.scale == 1 and not self._pictures.unfinished
+        pyramid = self._files.pyramid
+        is_exact = pyramid.is_exact(camera.scale) and not self._pictures.unfinished
+        filtering = shaders.SQUARE_PIXELS if pyramid.pixel_art and not is_exact else ""
         for batches, actors, opacity in steps:
             if batches:
                 with self._painter.painting(camera.whole), second_texture(self._painting.texture):
                     for page, shader, first, stop in batches:
                         page.texture.bind(smooth=not is_exact)
                         chosen = shaders.SILHOUETTE if as_silhouettes else shader
-                        self._painter.draw_quads(chosen, self._vertices, first, stop)
+                        self._painter.draw_quads(filtering + chosen, self._vertices, first, stop)
             for actor in actors:
                 actor.draw(opacity)
 

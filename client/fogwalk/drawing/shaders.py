@@ -32,6 +32,16 @@ in vec2 uv;
 out vec4 colour;
 """
 
+# Goes before a shader, to enlarge its picture with square pixels at any zoom. A screen pixel that lies across two of
+# them takes its share of each, so that all look equally wide.
+SQUARE_PIXELS = """
+vec2 snapped() {
+    vec2 size = textureSize(picture, 0), texel = uv * size, edge = round(texel);
+    return (edge + clamp((texel - edge) / min(fwidth(texel), 1), -0.5, 0.5)) / size;
+}
+#define uv snapped()
+"""
+
 COPY = "void main() { colour = texture(picture, uv); }"
 
 TINTED = "void main() { colour = texture(picture, uv) * tint; }"
