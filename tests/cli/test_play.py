@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from fogwalk.testing import make_map
-from tests.support import JPEG_ERROR, ROOT, assert_fails, dead_url, difference, fogwalk, picture, program
+from tests.support import JPEG_ERROR, ROOT, assert_fails, dead_url, difference, fogwalk, picture, program, solid
 
 
 @pytest.fixture(autouse=True)
@@ -157,3 +157,20 @@ def test_a_tour_turns_back_at_a_portal_to_nowhere(tmp_path):
     result = fogwalk("play", "res", "--headless", "--size", "100x100", "--zoom", 2, "--trace", "trace.jsonl")
     assert (result.returncode, frames()[-1]["map"], frames()[-1]["view"][2]) == (0, "test", 50)
     assert "no map 'nowhere'" in result.stderr
+
+
+@pytest.mark.parametrize(("scale", "zoom"), [(0.5, 2), (4, 0.5)])
+def test_the_hero_the_pace_and_the_zoom_follow_the_scale(tmp_path, scale, zoom):
+    toml = f'scale = {scale}\nspawn = [400, 400]\nmarker = [{{ kind = "tour", at = [{400 + 200 * scale}, 400] }}]'
+    make_map("res", painting=solid((0, 255, 0), (2000, 1000)), toml=toml)
+    options = ["--headless", "--size", "320x320", "--fog", "off", "--no-hud", "--trace", "trace.jsonl"]
+    assert fogwalk("play", "res", *options, "--screenshot", "last.png").returncode == 0
+    assert frames()[-1]["view"][2] == 320 / zoom
+    hero = np.flatnonzero((picture("last.png")[..., 1] < 128).any(axis=1))
+    assert 38 < len(hero) / zoom / scale < 56
+    walking = [each for each in frames() if 400 < each["player"][0] < 400 + 200 * scale]
+    assert np.median(np.diff([each["player"][0] for each in walking]) / np.diff([each["t"] for each in walking])) == (
+        pytest.approx(260 * scale, rel=0.4)
+    )
+    assert fogwalk("play", "res", *options, "--route", "route.json").returncode == 0
+    assert frames()[-1]["view"][2] == 320

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 
 from fogwalk import build
 from fogwalk.testing import make_map, wait_until
@@ -212,3 +212,32 @@ def test_painting_and_exploration_come_back_after_a_restart_unless_one_starts_fr
     player.start(tmp_path, "--fresh")
     assert is_water(300, 250)
     assert player.look()[360, 1100, 1] == 0
+
+
+def test_edits_show_while_the_player_stands_and_a_broken_file_leaves_the_map_playing(player, tmp_path):
+    (source := tmp_path / "glade").mkdir()
+    Image.new("RGB", (700, 400), "red").save(painting := source / "map.png")
+    player.start(source, "--size", "640x360")
+    x, y = place = player.hold("d", lambda frame: frame["player"][0] > 380)["player"]
+
+    def until_shown(colour, *, alert):
+        def is_shown():
+            screen = player.look(640, 360).astype(int)
+            return np.abs(screen[250, 200] - colour).max() < 30 and (screen[12:30, 20:200].min(2) > 150).any() == alert
+
+        wait_until(is_shown, 20)
+
+    Image.new("RGB", (700, 400), "blue").save(painting)
+    until_shown((0, 0, 255), alert=False)
+    painting.write_bytes(painting.read_bytes()[:200])
+    until_shown((0, 0, 255), alert=True)
+    assert player.frame["player"] == place
+
+    Image.new("RGB", (700, 400), "lime").save(painting)
+    wall = Image.new("1", (700, 400), 1)
+    wall.paste(0, (int(x) - 20, int(y) - 20, int(x) + 20, int(y) + 20))
+    wall.save(source / "wall.png")
+    assert 20 <= math.dist(player.until(lambda frame: frame["player"] != place)["player"], place) < 60
+    player.do("key", "f", "key", "f")
+    until_shown((0, 255, 0), alert=False)
+    assert "map.png is not a whole" in player.quit()

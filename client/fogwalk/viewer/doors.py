@@ -8,7 +8,7 @@ from fogwalk_format.grids import Grid
 from .. import Camera, Door, World
 from .quads import CORNERS, TINY, draw_quads
 
-LEAF = 14  # px thick, for a door that is only a line
+LEAF = 14  # px thick, for a door that is only a line, at scale 1
 
 
 class Doors:
@@ -16,7 +16,10 @@ class Doors:
         self._world, self._doors = world, world.manifest.doors
         self._left, self._top, width, height = np.array([door.area for door in self._doors], float).reshape(-1, 4).T
         self._right, self._bottom, self._lengths = self._left + width, self._top + height, np.maximum(width, height)
-        start, along, across = np.array([_leaf(door) for door in self._doors]).reshape(-1, 3, 1, 2).swapaxes(0, 1)
+        self._thickness = LEAF * world.manifest.scale
+        start, along, across = (
+            np.array([_leaf(door, self._thickness) for door in self._doors]).reshape(-1, 3, 1, 2).swapaxes(0, 1)
+        )
         self._leaves = start + along * CORNERS[:, :1] + across * (CORNERS[:, 1:] - 0.5)
         self._middles = start + along / 2
         self._closed = np.zeros(len(self._doors), bool)
@@ -32,7 +35,7 @@ class Doors:
         if self._revision != self._world.walls.revision:
             self._revision = self._world.walls.revision
             self._closed[:] = list(map(self._world.is_closed, self._doors))
-        shown = self._closed & self._overlap(camera.view.grown(LEAF))
+        shown = self._closed & self._overlap(camera.view.grown(self._thickness))
         tiny = self._lengths * camera.zoom < TINY
         draw_quads("door", camera, self._leaves[shown & ~tiny], CORNERS)
         draw_quads("door", camera, self._middles[shown & tiny], (0.5, 0.5))
@@ -43,12 +46,12 @@ class Doors:
         return overlap
 
 
-def _leaf(door: Door) -> tuple[Point, Point, Point]:
+def _leaf(door: Door, thickness: float) -> tuple[Point, Point, Point]:
     """The middle of one end, the way to the other, and the way across."""
     x, y, width, height = door.area
     if door.line:
         (x, y), (to_x, to_y) = door.line
-        scale = LEAF / (np.hypot(to_x - x, to_y - y) or 1)
+        scale = thickness / (np.hypot(to_x - x, to_y - y) or 1)
         return (x, y), (to_x - x, to_y - y), ((to_y - y) * scale, (x - to_x) * scale)
     if height > width:
         return (x + width / 2, y), (0, height), (width, 0)

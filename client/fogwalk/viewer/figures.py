@@ -44,15 +44,15 @@ def _middle_of_body(name: str) -> Point:
     return x / width, 1 - y / height
 
 
-def is_tiny(camera: Camera) -> bool:
-    return BODY[1] * camera.zoom < TINY
+def is_tiny(camera: Camera, scale: float) -> bool:
+    return BODY[1] * scale * camera.zoom < TINY
 
 
 class Figures:
     """Animated sprites of one kind, which face the way they move."""
 
-    def __init__(self, name: str, positions: ArrayLike) -> None:
-        self.name = name
+    def __init__(self, name: str, positions: ArrayLike, scale: float = 1) -> None:
+        self.name, self.scale = name, scale
         self.positions = np.array(positions, float).reshape(-1, 2)
         self._facing = np.full(len(self.positions), DOWN)
         self._walked = np.zeros(len(self.positions))  # seconds
@@ -73,9 +73,10 @@ class Figures:
 
     def actors(self, which: Numbers, camera: Camera) -> list[Actor]:
         actors, frames = [], zip(self._facing[which].tolist(), self._columns(which).tolist(), strict=True)
+        body = BODY[0] * self.scale, BODY[1] * self.scale
         for (x, y), (facing, column) in zip(self.positions[which].tolist(), frames, strict=True):
             draw = partial(self._draw, camera, x, y, _frame(self.name, facing, column))
-            actors.append(Actor.at((x, y), BODY, draw, fades=self.name == "player"))
+            actors.append(Actor.at((x, y), body, draw, fades=self.name == "player"))
         return actors
 
     def draw_together(self, which: Numbers, camera: Camera) -> None:
@@ -83,10 +84,10 @@ class Figures:
         if not len(which):
             return
         frame = _frame(self.name, DOWN, 0)
-        if is_tiny(camera):
+        if is_tiny(camera, self.scale):
             draw_quads(self.name, camera, self.positions[which, None], self._colour_at)
             return
-        offsets = (CORNERS * (frame.width, frame.height) - FEET) * (SHEET_SCALE, -SHEET_SCALE)
+        offsets = (CORNERS * (frame.width, frame.height) - FEET) * (SHEET_SCALE, -SHEET_SCALE) * self.scale
         frames = np.stack([self._columns(which), 3 - self._facing[which]], axis=1)
         parts = (frames[:, None] + CORNERS) / (COLUMNS, 4)
         draw_quads(self.name, camera, self.positions[which, None] + offsets, parts)
@@ -98,7 +99,7 @@ class Figures:
     def _draw(self, camera: Camera, x: float, y: float, frame: Any, opacity: float) -> None:
         self._sprite.image = frame
         x, y = (round(each * camera.screen.density) / camera.screen.density for each in camera.to_window((x, y)))
-        self._sprite.update(x, y, scale=SHEET_SCALE * camera.zoom)
+        self._sprite.update(x, y, scale=SHEET_SCALE * self.scale * camera.zoom)
         self._sprite.opacity = round(255 * opacity)
         self._sprite.draw()
 
@@ -106,8 +107,8 @@ class Figures:
 class Creatures(Figures):
     """Each wanders round its marker, with a rest between strolls."""
 
-    def __init__(self, kind: str, homes: ArrayLike) -> None:
-        super().__init__(kind, homes)
+    def __init__(self, kind: str, homes: ArrayLike, scale: float) -> None:
+        super().__init__(kind, homes, scale)
         self._homes = self.positions.copy()
         self._dice = np.random.default_rng(list(kind.encode()))
         self._velocities = np.zeros_like(self._homes)
@@ -120,8 +121,8 @@ class Creatures(Figures):
         self._seconds_left[awake] -= dt
         if len(due := awake[self._seconds_left[awake] <= 0]):
             self._seconds_left[due] = self._dice.uniform(0.8, 2.2, len(due))
-            ways = self._homes[due] + self._dice.uniform(-ROAM, ROAM, (len(due), 2)) - self.positions[due]
-            speeds = CREATURE_SPEEDS[self.name] * ~self._velocities[due].any(axis=1)
+            ways = self._homes[due] + self._dice.uniform(-ROAM, ROAM, (len(due), 2)) * self.scale - self.positions[due]
+            speeds = CREATURE_SPEEDS[self.name] * self.scale * ~self._velocities[due].any(axis=1)
             self._velocities[due] = ways * (speeds / np.hypot(*ways.T))[:, None]
         starts, steps = self.positions[awake], self._velocities[awake] * dt
         on_the_way = starts + steps * np.array([(0.5, 0.5), (1, 0), (0, 1), (1, 1)])[:, None]

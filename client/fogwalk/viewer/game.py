@@ -12,6 +12,7 @@ from ..fog import MAX_RADIUS
 from .doors import Doors
 from .figures import CREATURE_SPEEDS, Creatures, Figures, Numbers, is_tiny
 
+# Lengths are for a map of scale 1.
 SPEED = 260  # px a second
 REACH = 60  # px from which a door can be worked
 ALLIES = 1  # Their team.
@@ -59,7 +60,7 @@ class Game:
         if not (self.walker and self.view.world and self._doors):
             return None
         at, manifest = self.walker.position, self.view.world.manifest
-        near = self._doors.near(at, REACH)
+        near = self._doors.near(at, REACH * manifest.scale)
         clear = [door for door in near if manifest.cells.at(at) not in manifest.cells.under(door.rect).cells()]
         return min(clear, key=lambda door: door.rect.distance(at), default=None)
 
@@ -69,17 +70,18 @@ class Game:
 
     def update(self, dt: float) -> None:
         self.view.update(dt)
+        self._player.scale = scale = self.view.scale
         if self.view.focus:
             self._player.move(PLAYER, [self.view.focus], dt)
         if not (self.view.world and self.view.vision):
             return
         view, world = self.view.camera.view, self.view.world
-        near = view.grown(self.view.sight_range).clipped(Rect(*view.centre, 0, 0).grown(AWAKE))
+        near = view.grown(self.view.sight_range).clipped(Rect(*view.centre, 0, 0).grown(AWAKE * scale))
         for creatures in self._creatures.values():
             creatures.wander(near, world.walls, min(dt, LONGEST_STEP))
         if allies := self._creatures.get("ally"):
             cells = world.cells_at(allies.positions).clip(0, np.subtract(world.opaque.shape, 1))
-            radius = min(ALLY_SIGHT / world.manifest.cell, MAX_RADIUS)
+            radius = min(ALLY_SIGHT * scale / world.manifest.cell, MAX_RADIUS)
             self.view.vision.place(np.arange(len(cells)), cells, radius, ALLIES)
 
     def actors(self) -> list[Actor]:
@@ -101,18 +103,19 @@ class Game:
 
     def _enter(self, world: World) -> None:
         at = world.walls.nearest_free(self.view.focus or world.manifest.spawn)  # A portal may lead into a wall.
-        self.walker, self._doors = Walker(world.walls, at, SPEED, self._searches), Doors(world)
+        scale = world.manifest.scale
+        self.walker, self._doors = Walker(world.walls, at, SPEED * scale, self._searches), Doors(world)
         assert self.view.vision
         self.view.vision.share(ALLIES, self.view.team)
         homes = {kind: [each.at for each in world.manifest.markers if each.kind == kind] for kind in CREATURE_SPEEDS}
-        self._creatures = {kind: Creatures(kind, places) for kind, places in homes.items() if places}
+        self._creatures = {kind: Creatures(kind, places, scale) for kind, places in homes.items() if places}
 
     def _creatures_shown(self) -> list[Shown]:
         """Those in view and in sight."""
         view, shown = self.view, []
-        most = 0 if is_tiny(view.camera) else MOST_ACTORS
+        most = 0 if is_tiny(view.camera, view.scale) else MOST_ACTORS
         for creatures in self._creatures.values() if view.world else ():
-            if len(near := creatures.within(view.camera.view.grown(REACH))):
+            if len(near := creatures.within(view.camera.view.grown(REACH * view.scale))):
                 seen = near[view.is_visible(creatures.positions[near])]
                 if 0 < most < len(seen):
                     seen = seen[np.hypot(*(creatures.positions[seen] - self._player.positions).T).argpartition(most)]

@@ -84,6 +84,6 @@ class Tour:
 
 
 def _stops(manifest: Manifest) -> list[Point]:
-    x, y = manifest.spawn
-    stroll = [(x + STROLL * math.cos(turn), y + STROLL * math.sin(turn)) for turn in (0, 2, 4)]
+    (x, y), far = manifest.spawn, STROLL * manifest.scale
+    stroll = [(x + far * math.cos(turn), y + far * math.sin(turn)) for turn in (0, 2, 4)]
     return [marker.at for marker in manifest.markers if marker.kind == "tour"] or stroll
