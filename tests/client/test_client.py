@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fogwalk import ChunkState, InvalidValue, MapClient, NotFound, Streaming, Unavailable, build, load_world
+from fogwalk import ChunkState, InvalidValue, Look, MapClient, NotFound, Streaming, Unavailable, build, load_world
 from fogwalk.testing import Flip, Login, Status, make_map, wait_until
 from tests.support import ROOT
 
@@ -58,6 +58,17 @@ def test_mistakes_are_named(bot, tmp_path):
         load_world(tmp_path, "tset")
     player.client.close()
     assert not [thread for thread in threading.enumerate() if "fogwalk" in thread.name]
+
+
+def test_what_could_not_be_saved_or_placed_is_refused_where_it_is_given(bot, tmp_path):
+    make_map(tmp_path)
+    client = bot(tmp_path).sharp()
+    with pytest.raises(InvalidValue, match="printable"):
+        client.terrain.paint("\ud800", (5, 5))
+    with pytest.raises(InvalidValue, match="nan"):
+        client.reveal((float("nan"), 0), 5)
+    with pytest.raises(InvalidValue, match=r"32\.5"):
+        Look(terrain_tile=32.5)
 
 
 @pytest.mark.parametrize("event", ["on_map_change", "on_open", "on_progress", "on_ready"])

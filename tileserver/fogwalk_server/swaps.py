@@ -72,7 +72,7 @@ def recover(maps: Path) -> None:
 
 def read_table(maps: Path) -> Table:
     try:
-        return parse(patiently((maps / TABLE).read_bytes), Table)
+        return parse(patiently((maps / TABLE).read_bytes), Table, TABLE_VERSION)
     except FileNotFoundError:
         return Table(TABLE_VERSION, [])
 

@@ -207,8 +207,8 @@ class MapClient(Events):
         """Mark a circle of the map as explored, whatever stands in it."""
         if not (self.world and self.vision):
             raise InvalidValue("nothing can be revealed before on_open")
-        cell = self.world.manifest.cell
-        self.vision.reveal((int(at[1] // cell), int(at[0] // cell)), radius / cell, self.team)
+        (x, y), cell = as_point(at), self.world.manifest.cell
+        self.vision.reveal((int(y // cell), int(x // cell)), radius / cell, self.team)
 
     def save(self) -> None:
         """Write all progress to the `save_dir` now, if there is one. Raises FogwalkError if that fails."""

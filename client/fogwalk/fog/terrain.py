@@ -1,6 +1,6 @@
 """Terrain that a game paints over the map, on corner tiles."""
 
-from fogwalk_format.errors import expect
+from fogwalk_format.errors import InvalidValue, expect
 from fogwalk_format.geometry import Block, Point, Size, Tiling, as_point
 from fogwalk_format.grids import Grid
 
@@ -45,6 +45,8 @@ class Terrain:
     def _grid(self, kind: str) -> CornerGrid:
         expect("a kind of terrain", kind, str)
         if kind not in self.kinds:
+            if not kind.isprintable():  # It could not be saved.
+                raise InvalidValue(f"a kind of terrain must be printable text, not {kind!r}")
             self.kinds[kind] = CornerGrid(self.shape)
         return self.kinds[kind]
 

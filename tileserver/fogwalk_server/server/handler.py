@@ -9,7 +9,7 @@ from aiohttp import web
 
 from fogwalk_format.errors import Damaged, FogwalkError
 from fogwalk_format.layout import MANIFEST, TABLE
-from fogwalk_format.records import Table, parse
+from fogwalk_format.records import TABLE_VERSION, Table, parse
 
 from ..swaps import recover
 from . import page
@@ -78,7 +78,7 @@ class MapServer:
     async def _page(self, request: web.BaseRequest) -> web.Response:
         stored = await self._store.load(TABLE)
         try:
-            maps = parse(stored.content, Table).maps if stored else []
+            maps = parse(stored.content, Table, TABLE_VERSION).maps if stored else []
         except Damaged:
             maps = []
         scheme = "https" if request.headers.get("X-Forwarded-Proto") == "https" else request.scheme
