@@ -132,7 +132,7 @@ def with_toml(text):
         (lambda source: (source / "map.png").write_text("<html>"), "map.png is not a whole"),
         (cut_short, "map.jpg is not a whole"),
         (lambda source: Image.new("L", (50, 100)).save(source / "wall.png"), "wall.png is 50x100"),
-        (lambda source: Image.new("L", (200, 100)).save(source / "wall.png"), "marks the whole map"),
+        (lambda source: Image.new("L", (200, 100)).save(source / "wall.png"), "cover the whole map"),
         (lambda source: Image.new("L", (9, 9)).save(source / "map.jpg"), "has both"),
         (with_toml("name = Glade"), "not valid TOML.*line 1.*'name = Glade'"),
         (with_toml("spwan = [1, 2]"), "spwan"),

@@ -136,7 +136,7 @@ def test_the_build_says_what_it_understood_and_draws_a_preview(source, tmp_path)
             assert words in result.stdout
         for words in ("until these maps are built: cave", "cannot be entered", "arrives in a wall"):
             assert words in result.stderr
-    assert manifest_of(tmp_path / "map/hill").spawn[0] > 500  # In the larger part.
+    assert manifest_of(tmp_path / "map/hill").spawn[0] < 400  # In the part that has a portal.
     preview, painting = picture(tmp_path / "preview.png").astype(int), picture(source / "map.png")
     assert (preview - painting)[500:, 410:490, 1].mean() < -30
     assert preview[48, 25].tolist() == [0, 255, 255]

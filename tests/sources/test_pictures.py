@@ -170,3 +170,15 @@ def test_a_folder_of_chunks_is_adopted_without_encoding_them_again(tmp_path):
     (tmp_path / "old/0/1.jpg").unlink()
     with pytest.raises(BuildError, match=r"0/1\.jpg is missing"):
         build(tmp_path / "old", tmp_path)
+
+
+def test_a_tiffs_fourth_channel_is_alpha_only_if_it_says_so(tmp_path):
+    for mode, shown in [("RGBX", [200, 100, 50]), ("RGBA", [0, 0, 0])]:
+        Image.new(mode, (40, 30), (200, 100, 50, 0)).save(tmp_path / f"{mode}.tif")
+        [strip] = Art(tmp_path / f"{mode}.tif").strips(30, over=(0, 0, 0))
+        assert strip[0, 0].tolist() == shown
+
+
+def test_a_tiff_with_photoshops_layers_in_a_tag_is_read(tmp_path):
+    Image.new("RGB", (40, 30), (200, 100, 50)).save(tmp_path / "a.tif", tiffinfo={37724: bytes(30_000_000)})
+    assert Art(tmp_path / "a.tif").whole()[0, 0].tolist() == [200, 100, 50]

@@ -1,6 +1,5 @@
+import base64
 import json
-import os
-import subprocess
 from itertools import pairwise
 
 import numpy as np
@@ -9,83 +8,9 @@ from PIL import Image
 
 from fogwalk import BuildError, build
 from fogwalk.world import Walls, find_path
-from fogwalk_server.sources import read_source
-from fogwalk_server.sources.tiled.drawing import Drawing, Sprite, cut_out
 from tests.builder.test_build import grid
-from tests.support import manifest_of, occluders_of, program, shared
-
-H, V, D = 0x80000000, 0x40000000, 0x20000000
-HEAD = '<map orientation="orthogonal" width="6" height="4" tilewidth="16" tileheight="16" {}>'
-TILESETS = """
-    <tileset firstgid="1" tilewidth="16" tileheight="16" margin="1" spacing="2">
-        <image source="sheet.png" trans="ff00ff"/>
-        <tile id="2"><objectgroup><object id="1" x="0" y="0" width="8" height="16"/></objectgroup></tile>
-        <tile id="3"><properties><property name="collides" type="bool" value="true"/></properties></tile>
-    </tileset>
-    <tileset firstgid="9" source="tall.tsx"/>"""
-
-
-def layer(name, gids, more=""):
-    cells = np.zeros((4, 6), np.int64)
-    for place, gid in gids.items():
-        cells[place] = gid
-    data = f'<data encoding="csv">{",".join(map(str, cells.flat))}</data>'
-    return f'<layer name="{name}" width="6" height="4" {more}>{data}</layer>'
-
-
-def endless(chunks):
-    return f'<layer width="6" height="4"><data encoding="csv">{chunks}</data></layer>'
-
-
-@pytest.fixture
-def tmx(tmp_path):
-    random = np.random.default_rng(0)
-    sheet = random.integers(0, 256, (36, 36, 3), np.uint8)
-    sheet[5:9] = (255, 0, 255)
-    Image.fromarray(sheet).save(tmp_path / "sheet.png")
-    Image.fromarray(random.integers(0, 256, (40, 24, 4), np.uint8)).save(tmp_path / "tall.png")
-    tall = '<tileset tilewidth="24" tileheight="40"><tileoffset x="-2" y="3"/><image source="tall.png"/></tileset>'
-    (tmp_path / "tall.tsx").write_text(tall)
-    (tmp_path / "tree.tx").write_text(
-        '<template><tileset firstgid="1" source="tall.tsx"/><object gid="1" width="24" height="40"/></template>'
-    )
-
-    def write(body, head="", name="level"):
-        (tmp_path / f"{name}.tmx").write_text(
-            "\ufeff" + HEAD.format(head) + TILESETS + body + "</map>", encoding="utf-8"
-        )
-        return tmp_path / f"{name}.tmx"
-
-    return write
-
-
-def drawn(file):
-    """The ground, with the occluders laid back over it."""
-    source = read_source(file)
-    canvas = Image.fromarray(np.vstack(list(source.painting.strips(50, over=(0, 0, 0)))))
-    for cutout in source.cutouts():
-        item = cutout.picture()
-        for placement in cutout.placements:
-            canvas.paste(item, tuple(map(int, placement.at)), item)
-    return np.asarray(canvas).astype(int)
-
-
-def by_tiled(file, folder, *options):
-    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-    subprocess.run(
-        [program("tmxrasterizer"), *options, file, folder / "theirs.png"],
-        env=environment,
-        check=True,
-        capture_output=True,
-    )
-    with Image.open(folder / "theirs.png") as image:
-        return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA")))[..., :3]
-
-
-def share_unlike(ours, theirs):
-    height, width = np.minimum(ours.shape[:2], theirs.shape[:2])
-    return (np.abs(ours[:height, :width] - theirs[:height, :width]).max(axis=2) > 8).mean()
-
+from tests.sources.tiled import D, H, V, by_tiled, drawn, endless, layer, share_unlike, thing, things
+from tests.support import lacking, manifest_of, occluders_of, shared
 
 SHIFT = 'offsetx="2"'
 FLIPS = {
@@ -127,6 +52,8 @@ def test_the_picture_is_what_tiled_draws(tmx, tmp_path, body, head):
     [
         *(f"manaworld/maps/{number}-1.tmx" for number in ("008", "009", "011")),
         *(f"tiled-examples/{name}.tmx" for name in ("desert", "sewers", "perspective_walls", "orthogonal-outside")),
+        *(f"tiled-examples/isometric_{kind}grass_and_water.tmx" for kind in ("", "staggered_")),
+        "tiled-examples/hexagonal-mini.tmx",
         *(f"tiled-examples/sticker-knight/map/{name}.tmx" for name in ("sandbox", "sandbox2")),
         *(
             f"pytiled-parser/layer_tests/{name}/map.{kind}"
@@ -172,8 +99,8 @@ def test_walls_come_from_layers_shapes_and_tiles(tmx, tmp_path):
         "##..........",
         ".#..........",
         ".#..........",
+        "........#...",
         "........##..",
-        "........###.",
         "##.......##.",
         "##..........",
     ]
@@ -181,22 +108,14 @@ def test_walls_come_from_layers_shapes_and_tiles(tmx, tmp_path):
 
 
 def test_objects_give_the_spawn_portals_and_doors_and_other_names_can_be_given(tmx, tmp_path):
-    def thing(attributes, **properties):
-        listed = "".join(f'<property name="{name}" value="{value}"/>' for name, value in properties.items())
-        return f"<object {attributes}><properties>{listed}</properties></object>"
-
-    things = [
+    objects = [
         thing('type="spawn" x="0" y="0" width="9" height="9"', monster_id=7),
         thing('name="Spawn Point" x="40" y="24"'),
         thing('type="warp" x="80" y="0" width="16" height="32"', dest_map="cave", dest_x=2, dest_y=1),
         thing('class="Gate" x="16" y="16" width="8" height="16"', open="true"),
     ]
     cave = tmx(endless(CHUNK.format(-16, 0)), 'infinite="1"', "cave")
-    file = tmx(
-        f"<objectgroup>{''.join(things)}</objectgroup>"
-        + layer("Solid stuff", {(3, 5): 1})
-        + layer("Canopy", {(0, 0): 2, (0, 3): 2})
-    )
+    file = tmx(things(*objects) + layer("Solid stuff", {(3, 5): 1}) + layer("Canopy", {(0, 0): 2, (0, 3): 2}))
     file.with_suffix(".toml").write_text('[tiled]\ncollision = ["solid stuff"]\noverhead = ["canopy"]\ndoor = ["gate"]')
     built = build(file, tmp_path)
     manifest = manifest_of(built.folder)
@@ -205,13 +124,6 @@ def test_objects_give_the_spawn_portals_and_doors_and_other_names_can_be_given(t
     assert grid(built.folder).sum() == 4
     first, second = occluders_of(built.folder)
     assert first.item == second.item
-
-
-def test_only_a_long_overhead_part_is_cut_into_pieces():
-    roof, wall = Image.new("RGBA", (200, 96), "red"), Image.new("RGBA", (1504, 16), "blue")
-    cutouts = cut_out(Drawing((2000, 1200), lambda: [Sprite(960, 1000, roof), Sprite(0, 0, wall)]))
-    pieces = [(*each.placements[0].at, *each.picture().size) for each in cutouts]
-    assert sorted(pieces) == [(0, 0, 1024, 16), (960, 1000, 200, 96), (1024, 0, 480, 16)]
 
 
 def test_the_json_format_gives_the_same_map(tmx, tmp_path):
@@ -236,19 +148,20 @@ def test_the_json_format_gives_the_same_map(tmx, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (("orthogonal", "isometric"), "is isometric"),
-        (("orthogonal", "hexagonal"), "is hexagonal"),
-        (('encoding="csv"', 'encoding="base64" compression="zstd"'), "zstd"),
-        (('name="a"', 'name="a" mode="multiply"'), "blend mode multiply"),
-        (("tall.tsx", "lost.tsx"), r"needs .*lost\.tsx"),
-        (("sheet.png", "lost.png"), r"lost\.png"),
-        ((">1,", ">7,"), "no such tile"),
+        (("orthogonal", "oblique"), "orientation is oblique"),
+        (('encoding="csv"', 'encoding="base64" compression="zlib"'), "layer 'a' are damaged"),
+        ((">1,", ">"), "layer 'a' are damaged"),
+        (('tilewidth="16"', 'tilewidth="nan"'), "tilewidth"),
+        (("tall.tsx", "lost.tsx"), r"lost\.tsx is missing"),
+        (("sheet.png", "lost.png"), r"lost\.png is missing, and the tileset"),
+        (("</map>", '<imagelayer name="sky"><image source="x.png"/></imagelayer></map>'), "missing.*layer 'sky'"),
+        (("</map>", things(thing('template="lost.tx"')) + "</map>"), r"lost\.tx, which is missing"),
         (('<map orientation="orthogonal" width="6"', '<map orientation="orthogonal" width="99999"'), "a side must be"),
         (("</map>", ""), "not a Tiled map"),
     ],
 )
 def test_what_is_not_supported_is_refused_by_name(tmx, tmp_path, change, message):
-    file = tmx(layer("a", {(0, 0): 1}))
+    file = tmx(layer("a", {(0, 0): 1, (3, 3): 9}))
     file.write_text(file.read_text(encoding="utf-8").replace(*change), encoding="utf-8")
     with pytest.raises(BuildError, match=message):
         build(file, tmp_path)
@@ -268,3 +181,102 @@ def test_the_three_mana_world_maps_are_walked_from_one_to_the_next(tmp_path):
             for each in manifest.portals
             if each.to == there and each.rect.contains(find_path(walls, at, each.rect.centre)[-1])
         )
+
+
+LAYOUTS = [
+    ("isometric", ""),
+    *(
+        (kind, f'staggeraxis="{axis}" staggerindex="{index}" hexsidelength="6"')
+        for kind in ("staggered", "hexagonal")
+        for axis in "xy"
+        for index in ("odd", "even")
+    ),
+]
+
+
+@pytest.mark.parametrize(("orientation", "head"), LAYOUTS)
+@pytest.mark.parametrize("is_infinite", [False, True])
+def test_every_orientation_is_drawn_as_tiled_draws_it(tmx, tmp_path, orientation, head, is_infinite):
+    full = {(row, col): (1, 2 | H, 9, 4 | V)[(row * 3 + col) % 4] for row in range(4) for col in range(6)}
+    tiles = layer("a", full) + layer("Fringe", {(1, 2): 9, (2, 2): 9}, 'offsetx="3" offsety="-8"')
+    if is_infinite:
+        tiles, head = endless(CHUNK.format(-16, -16) + CHUNK.format(0, 16)), f'{head} infinite="1"'
+    objects = things(thing('gid="9" x="30" y="40"'), thing('gid="9" x="36" y="30"'))
+    picture = '<imagelayer offsetx="4" offsety="2"><image source="tall.png"/></imagelayer>'
+    shape = (16, 6) if is_infinite else (4, 6)  # With any other height, Tiled 1.8 crops an infinite isometric map.
+    file = tmx(tiles + objects + picture, head, orientation=orientation, shape=shape, tile=(24, 12))
+    ours, theirs = drawn(file), by_tiled(file, tmp_path)
+    assert ours.shape == theirs.shape
+    assert (np.abs(ours - theirs).max(axis=2) > 40).sum() < 0.02 * theirs.any(axis=2).sum()
+
+
+@pytest.mark.parametrize(("orientation", "head"), LAYOUTS)
+def test_in_every_orientation_walls_lie_under_their_tiles_and_objects(tmx, tmp_path, orientation, head):
+    shape = '<polygon points="0,0 40,0 40,24"/>'
+    body = layer("Collision", {(1, 2): 1}) + things(thing('x="70" y="50" rotation="20"', shape), name="Walls")
+    layout = {"orientation": orientation, "tile": (64, 32)}
+    (tmp_path / "level.toml").write_text("cell = 1")
+    walls = grid(build(tmx(body, head, **layout), tmp_path).folder)
+    off_map = grid(build(tmx("", head, **layout), tmp_path).folder)
+    assert off_map[0, 0] and 0.1 < off_map.mean() < 0.6
+
+    Image.new("RGB", (64, 32), "white").save(tmp_path / "sheet.png")
+    file = tmx(body, head, **layout)
+    file.write_bytes(file.read_bytes().replace(b'"16" tileheight="16" margin="1"', b'"64" tileheight="32"'))
+    shown = by_tiled(file, tmp_path).any(axis=2)
+    assert (walls & ~off_map).sum() > 1050  # The tile alone covers 1024 px.
+    assert (walls & ~off_map & ~shown).sum() < 20
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (layer("Bits", {(2, 3): 7, (3, 0): 900}), "in layer 'Bits', column 3, row 2 and 1 more"),
+        (things(thing('id="5" gid="7" x="9" y="30"')), "in layer 'Things', object 5"),
+        (things(thing('id="6" width="9" height="9"', "<text>Hi</text>")), "text is not drawn: in layer 'Things'"),
+        (layer("Glow", {(0, 0): 1}, 'mode="add"'), "blend mode add of layer 'Glow'"),
+        (things(thing('name="Up" x="9" y="9"', dest_map="a", dest_x="left", dest_y=1)), "which is no tile"),
+    ],
+)
+def test_what_tiled_opens_is_built_with_a_warning_of_what_is_left_out(tmx, tmp_path, body, words):
+    assert words in "\n".join(build(tmx(body), tmp_path).warnings)
+
+
+def test_an_unset_colour_and_a_lost_tileset_that_nothing_uses_do_no_harm(tmx, tmp_path):
+    colour = '<properties><property name="tint" type="color" value=""/></properties>'
+    file = tmx(colour + '<tileset firstgid="90" source=":/automap-tiles.tsx"/>' + layer("Collision", {(0, 0): 1}))
+    assert build(file, tmp_path).warnings == []
+
+
+def test_zstd_layers_are_read(tmx):
+    try:
+        import zstandard
+    except ImportError:
+        lacking("zstandard")
+    packed = base64.b64encode(zstandard.compress(np.ones(24, "<u4").tobytes())).decode()
+    data = f'<layer width="6" height="4"><data encoding="base64" compression="zstd">{packed}</data></layer>'
+    assert np.array_equal(drawn(tmx(data)), drawn(tmx(layer("a", {...: 1}))))
+
+
+def test_a_tileset_may_scale_its_tiles_to_the_grid(tmx, tmp_path):
+    file, tall = tmx(layer("a", {(1, 1): 9})), tmp_path / "tall.tsx"
+    Image.new("RGB", (24, 48), "white").save(tmp_path / "tall.png")
+    for fill, columns in [("stretch", range(16, 32)), ("preserve-aspect-fit", range(20, 28))]:
+        attributes = f'tilewidth="24" tileheight="48" tilerendersize="grid" fillmode="{fill}"'
+        tall.write_text(f'<tileset {attributes}><image source="tall.png"/></tileset>')
+        rows, cols = np.nonzero(drawn(file).any(axis=2))
+        assert (set(rows), set(cols)) == (set(range(16, 32)), set(columns))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("all.world", '{"maps": []}', "is a Tiled world"),
+        ("all.json", '{"maps": []}', "is a Tiled world"),
+        ("set.tsx", "<tileset/>", "is a Tiled tileset"),
+    ],
+)
+def test_tileds_other_files_are_named_for_what_they_are(tmp_path, name, content, words):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(BuildError, match=words):
+        build(tmp_path / name, tmp_path)

@@ -64,6 +64,52 @@ def test_other_peoples_files(tmp_path, name, doors):
     assert rooms(True) > rooms(False)
 
 
+def hall(folder, walls, portals):
+    """12 by 8 squares of 50 px."""
+
+    def line(points):
+        return [{"x": x, "y": y} for x, y in points]
+
+    Image.new("RGB", (600, 400)).save(png := BytesIO(), "PNG")
+    content = {
+        "resolution": {"map_size": {"x": 12, "y": 8}},
+        "line_of_sight": list(map(line, walls)),
+        "portals": [{"bounds": line(bounds), "closed": closed} for bounds, closed in portals],
+        "image": base64.b64encode(png.getvalue()).decode(),
+    }
+    (folder / "hall.dd2vtt").write_text(json.dumps(content))
+    return folder / "hall.dd2vtt"
+
+
+def test_a_portal_that_is_not_closed_is_a_window_unless_a_setting_says_otherwise(tmp_path):
+    file = hall(tmp_path, [[(4, 0), (4, 3)], [(4, 4), (4, 8)]], [([(4, 3), (4, 4)], False)])
+    [warning] = build(file, tmp_path).warnings
+    assert "(1 here)" in warning and "uvtt.windows = false in hall.toml" in warning
+    world = world_of(file, tmp_path)
+    [window], pane = world.manifest.doors, world.manifest.cells.at((200, 175))
+    assert world.is_closed(window) and world.walls.blocked[pane] and not world.opaque[pane]
+    world.set_door(window, closed=False)
+    assert not world.walls.blocked[pane] and not world.opaque[pane]
+
+    file.with_suffix(".toml").write_text("uvtt.windows = false")
+    assert build(file, tmp_path).warnings == []
+    [door] = world_of(file, tmp_path).manifest.doors
+    assert door.open and not door.window
+
+
+@pytest.mark.parametrize("portals", [[], [([(6, 3), (6, 4)], True)], [([(4, 3), (4, 4)], False)]])
+def test_the_spawn_is_in_a_sealed_building_and_not_in_the_sea_round_it(tmp_path, portals):
+    file = hall(tmp_path, [[(4, 2), (8, 2), (8, 6), (4, 6), (4, 2)]], portals)
+    x, y = manifest_of(build(file, tmp_path).folder).spawn
+    assert 200 < x < 400 and 100 < y < 300
+
+
+def test_the_spawn_is_not_in_a_small_pen_in_a_field(tmp_path):
+    file = hall(tmp_path, [[(5, 3), (7, 3), (7, 5), (5, 5), (5, 3)]], [])
+    x, y = manifest_of(build(file, tmp_path).folder).spawn
+    assert not (250 < x < 350 and 150 < y < 250)
+
+
 def test_a_broken_file_is_named(tmp_path):
     for text, message in [
         ("{}", "resolution"),

@@ -39,7 +39,7 @@ class Occluder(NamedTuple):
     rect: Rect
     foot: float
     rank: int = 0
-    """Its place, from back to front, among those with the same foot line."""
+    """Its place, from back to front, among those with the same foot line. The pieces of one thing share it."""
     base: tuple[Point, ...] = ()
     """A foot line that is not level, from left to right. A piece of a longer thing has some beyond its sides."""
 
@@ -69,12 +69,13 @@ class Occluders:
 
 def place(placements: Iterable[tuple[Item, Placement]]) -> Occluders:
     """Stand each item where its placement says."""
-    occluders, ranks = [], Counter[float]()
+    occluders, counts, ranks = [], Counter[float](), dict[object, int]()
     for item, placement in placements:
         rect = Rect(*placement.at, *item.size)
         foot = rect.bottom if placement.foot is None else placement.foot
-        occluders.append(Occluder(item, rect, foot, ranks[foot]))
-        ranks[foot] += 1
+        rank = ranks.setdefault((foot, placement.group), counts[foot]) if placement.group else counts[foot]
+        occluders.append(Occluder(item, rect, foot, rank))
+        counts[foot] += 1
     return Occluders(occluders)
 
 

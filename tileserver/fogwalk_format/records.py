@@ -112,11 +112,13 @@ class Door(Zone, frozen=True):
     open: bool = False
     line: tuple[Position, Position] | None = None
     """If given, only the cells along this line are blocked: a door may be slanted."""
+    window: bool = False
+    """If so, it never blocks sight."""
 
     @classmethod
-    def along(cls, start: Point, end: Point, *, is_open: bool) -> Self:
+    def along(cls, start: Point, end: Point, *, is_open: bool, window: bool = False) -> Self:
         x, y, width, height = Rect.around([start, end]).grown(1)
-        return cls((x, y, width, height), is_open, (start, end))
+        return cls((x, y, width, height), is_open, (start, end), window)
 
 
 class Marker(Record, frozen=True):
@@ -135,6 +137,8 @@ class Placement(Record, frozen=True):
     item: Name
     at: Position
     foot: Coordinate | None = None
+    group: Text | None = None
+    """Those of one group and foot line are pieces of one thing."""
 
 
 class PackedPatch(Record, frozen=True, array_like=True):

@@ -37,7 +37,7 @@ def first_light(manifest: Manifest, patches: list[Patch], cell: Cell, radius: fl
 
     doors = np.zeros(manifest.cells.shape, bool)  # Only the pages of it that are touched cost anything.
     for door in manifest.doors:
-        if manifest.cells.under(door.rect).overlaps(block):
+        if not door.window and manifest.cells.under(door.rect).overlaps(block):
             doors[door_cells(door, manifest.cells)] = True
     origin = block.rows.start, block.cols.start
     vision = Vision(opaque | doors[block], height=height, brush=brush)

@@ -167,7 +167,7 @@ class OccluderLayer:
         can_fade = ~stage.is_front[order.hiding] & (mode is OccluderMode.FADE)
         asks = np.array([actors[number].fades for number in order.hidden[can_fade].tolist()], bool)
         goals = np.ones(len(self._opacities))
-        goals[order.hiding[can_fade][asks]] = TRANSLUCENT
+        goals[np.isin(stage.things, stage.things[order.hiding[can_fade][asks]]) & ~stage.is_front] = TRANSLUCENT
         gaps = (goals - self._opacities) * (1 - self._fade_share)
         self._opacities = goals - gaps * (np.abs(gaps) > 0.005)
 

@@ -42,6 +42,9 @@ class Stage:
 
         self.boxes = boxes_of([each.rect for each in occluders])
         self.feet = np.array([each.foot for each in occluders], float)
+        ranks = np.array([each.rank for each in occluders])
+        self.things = np.cumsum((np.diff(self.feet, prepend=0) != 0) | (np.diff(ranks, prepend=0) != 0))
+        """A number for each occluder, which the pieces of one thing share."""
         self.has_base = np.array([bool(each.base) for each in occluders])
         points = np.array([(number, *point) for number, each in enumerate(occluders) for point in _line(each)], float)
         owners, xs, self._line_ys = points.T

@@ -34,7 +34,7 @@ class Doors:
         """Each closed one in view."""
         if self._revision != self._world.walls.revision:
             self._revision = self._world.walls.revision
-            self._closed[:] = list(map(self._world.is_closed, self._doors))
+            self._closed[:] = [self._world.is_closed(door) and not door.window for door in self._doors]
         shown = self._closed & self._overlap(camera.view.grown(self._thickness))
         tiny = self._lengths * camera.zoom < TINY
         draw_quads("door", camera, self._leaves[shown & ~tiny], CORNERS)

@@ -118,7 +118,9 @@ class Hud:
             return self._notice
         if world is None:
             return "Loading..."
-        return f"E: {'open' if world.is_closed(door) else 'close'} the door" if door else ""
+        if not door:
+            return ""
+        return f"E: {'open' if world.is_closed(door) else 'close'} the {'window' if door.window else 'door'}"
 
 
 def _lay(shape: shapes.Rectangle | shapes.Box, rect: Rect) -> None:

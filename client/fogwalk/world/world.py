@@ -14,6 +14,8 @@ from ..fog import Vision
 from .barriers import Barriers, Cells
 from .walls import Walls
 
+NO_CELLS = slice(0, 0), slice(0, 0)
+
 
 class World:
     """`walls` says where one can walk, and `opaque` is the grid of what blocks sight. Doors change both."""
@@ -46,13 +48,13 @@ class World:
         return door in self._closed
 
     def set_door(self, door: Door, *, closed: bool) -> None:
-        """Close or open a door, to both walking and sight."""
+        """Close or open a door, to walking and, unless it is a window, to sight."""
         if closed == self.is_closed(door):
             return
         if closed:
             cells = door_cells(door, self.manifest.cells)
             self.walls.close_cells(door, cells)
-            self._sight.add(door, cells)
+            self._sight.add(door, NO_CELLS if door.window else cells)
             self._closed.add(door)
         else:
             self.walls.open(door)

@@ -67,7 +67,7 @@ def build(
     """
     layout.check_map_id(map_id)
     with explained(source, res):
-        read = read_source(Path(source))
+        read = read_source(Path(source), Path(res, "map"))
     return publish(read, res, map_id, quality=quality, background=background, preview=preview, progress=progress)
 
 
@@ -96,7 +96,7 @@ def publish(
         published = Published(folder)
         if preview:
             published.write_preview(Path(preview))
-        return Built(folder, changed, published.summary(), [*read.warnings, *published.warnings()], read.links)
+        return Built(folder, changed, published.summary(), [*read.warnings, *published.warnings(read.wall_advice)], read.links)
 
 
 @contextmanager
@@ -152,7 +152,7 @@ def _write_map(
     masks = {name: read(cells) for name, read in source.grids.items()}
     walls = masks.get("wall", np.zeros(cells.shape, bool))
     grids = Patch(Block.whole(cells.shape), masks.get("sight", walls), masks.get("brush"), masks.get("height"))
-    spawn = choose_spawn(settings.spawn, walls, [*settings.portal, *settings.door], cells)
+    spawn = choose_spawn(source, walls, cells)
 
     scenery = Scenery(source.cutouts(), LOSSLESS if pixel_art else settings.quality, output)
     parts = write_front(source.front(cells, walls) if source.front else (), output)

@@ -21,7 +21,6 @@ from fogwalk_format.regions import Regions
 
 from ..swaps import read_table
 from .publish import RECEIPT, Receipt
-from .spawn import MASK_ADVICE
 
 PREVIEW_SIDE = 2400  # px at most
 PREVIEW_MARK = ("Software", "Fogwalk preview")
@@ -62,14 +61,16 @@ class Published:
             "spawn": "{:g}, {:g}".format(*manifest.spawn),
             "occluders": len(self._occluders.all),
             "portals": len(manifest.portals),
-            "doors": len(manifest.doors),
+            "doors": sum(not door.window for door in manifest.doors),
         }
+        if windows := sum(door.window for door in manifest.doors):
+            lines["windows"] = windows
         return "\n".join(f"{name:>11}  {value}" for name, value in lines.items())
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self, wall_advice: str) -> Iterator[str]:
         manifest, bounds = self.manifest, self._pyramid.bounds
         if self.walls.mean() > 0.95:
-            yield f"almost nothing is walkable. {MASK_ADVICE}"
+            yield f"almost nothing is walkable. {wall_advice}"
         for item, rect, foot, *_ in self._occluders.all:
             where = f"the occluder {item.name!r} at {rect.x:g}, {rect.y:g}"
             if not rect.overlaps(bounds):

@@ -2,9 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyvips
@@ -20,6 +21,8 @@ from .source import Colour
 MAX_PIXELS = 2**30
 HEAD_BYTES = 2**16
 FETCH_PIXELS = 2**17  # libvips keeps several times what it is asked for at once, and slows down with it.
+TIFF_TAGS = (TiffImagePlugin.PHOTOMETRIC_INTERPRETATION, TiffImagePlugin.BITSPERSAMPLE, TiffImagePlugin.EXTRASAMPLES)
+LAB, BIG_TIFF = 8, 43  # as a TIFF says them
 
 pyvips.cache_set_max(0)  # Its cache keeps pictures open, and Windows then lets nobody replace or delete them.
 
@@ -30,6 +33,8 @@ class Art:
     def __init__(self, path: Path, content: bytes | None = None) -> None:
         """With `content`, the path is only for messages."""
         self.path, self._content = path, content
+        if content is None and not path.exists():
+            raise BuildError(f"{path} is missing")
         with self._reading():
             self._beyond_vips = _beyond_vips(path)
             if self._beyond_vips:
@@ -81,7 +86,9 @@ class Art:
             source.on_seek(file.seek)
         else:
             source = pyvips.Source.new_from_file(str(self.path))
-        return pyvips.Image.new_from_source(source, "", access=access, fail_on="error")
+        # libtiff's limit on memory would refuse the layers that Photoshop keeps in a tag.
+        options = {"unlimited": True} if _is_tiff(self.path) else {}
+        return pyvips.Image.new_from_source(source, "", access=access, fail_on="error", **options)
 
     def _shown(self) -> pyvips.Image:
         if self._beyond_vips:
@@ -89,7 +96,7 @@ class Art:
                 pixels = np.asarray(opened.convert("RGB" if opened.mode == "LAB" else "RGBA"))
             return pyvips.Image.new_from_array(pixels, interpretation="srgb")
         image = self._open("sequential" if self._orientation == 1 else "random")
-        image = image.copy()
+        image = image[: image.bands - _spare_channels(self.path)].copy()
         image.set_type(pyvips.GValue.gint_type, "orientation", self._orientation)
         image = image.autorot()
         if image.get_typeof("icc-profile-data") and not _is_srgb(image):
@@ -117,14 +124,39 @@ def read_rgba(file: Path) -> Image.Image:
 
 def _beyond_vips(path: Path) -> type[ImageFile.ImageFile] | None:
     """The libvips in the wheels reads neither BMP nor 8-bit Lab TIFF, so Pillow does."""
-    if path.suffix.lower() in (".tif", ".tiff"):
-        with (
-            suppress(SyntaxError),
-            warnings.catch_warnings(action="ignore"),
-            TiffImagePlugin.TiffImageFile(path) as tiff,
-        ):
-            return TiffImagePlugin.TiffImageFile if tiff.mode == "LAB" else None
+    tags = _tiff_tags(path)
+    if tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == LAB and tags.get(TiffImagePlugin.BITSPERSAMPLE) == (
+        8,
+        8,
+        8,
+    ):
+        return TiffImagePlugin.TiffImageFile
     return BmpImagePlugin.BmpImageFile if path.suffix.lower() == ".bmp" else None
+
+
+def _is_tiff(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in TiffImagePlugin.PREFIXES
+
+
+def _tiff_tags(path: Path) -> Mapping[int, Any]:
+    """None for any other kind of picture. They are read alone, since Pillow opens only some TIFFs."""
+    if not _is_tiff(path):
+        return {}
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        header = file.read(16).ljust(16)
+        tags = TiffImagePlugin.ImageFileDirectory_v2(header if header[2] == BIG_TIFF else header[:8])
+        file.seek(tags.next)
+        tags.load(file)
+        return {tag: tags[tag] for tag in TIFF_TAGS if tag in tags}
+
+
+def _spare_channels(path: Path) -> int:
+    """How many of a TIFF's last channels are not alpha, but such things as a saved selection."""
+    extras = _tiff_tags(path).get(TiffImagePlugin.EXTRASAMPLES, ())
+    return len(extras) - any(extras[:1])
 
 
 def _orientation(image: pyvips.Image) -> int:

@@ -63,11 +63,18 @@ class TiledNames(Record, frozen=True, forbid_unknown_fields=True):
 
     collision: tuple[str, ...] = ()
     sight: tuple[str, ...] = ()
+    ground: tuple[str, ...] = ()
+    fringe: tuple[str, ...] = ()
     overhead: tuple[str, ...] = ()
     spawn: tuple[str, ...] = ()
     portal: tuple[str, ...] = ()
     door: tuple[str, ...] = ()
     destination: tuple[str, str, str] = ("dest_map", "dest_x", "dest_y")
+
+
+class UvttOptions(Record, frozen=True, forbid_unknown_fields=True):
+    windows: bool = True
+    """Whether a portal that is not closed is a window, rather than an open door."""
 
 
 PaletteIndices = tuple[Annotated[int, Meta(ge=0, le=255)], ...]
@@ -102,6 +109,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     door: Several[DoorTable] = ()
     marker: Several[MarkerTable] = ()
     tiled: TiledNames = TiledNames()
+    uvtt: UvttOptions = UvttOptions()
 
     def __post_init__(self) -> None:
         if self.background:
@@ -120,6 +128,7 @@ _TABLES: dict[str, type[Record]] = {
     "marker": Marker,
     "palette": Palette,
     "tiled": TiledNames,
+    "uvtt": UvttOptions,
 }
 
 

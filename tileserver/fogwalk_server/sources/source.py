@@ -18,6 +18,11 @@ from .settings import Mask, Settings
 Colour = tuple[int, int, int]
 Grids = dict[Mask, Callable[[Tiling], NDArray[Any]]]
 
+MASK_ADVICE = (
+    "Dark pixels are walls or, if any pixel is transparent, all opaque ones are. "
+    'For the opposite, set invert = ["wall"] in map.toml'
+)
+
 
 class Painting(Protocol):
     size: Size
@@ -61,6 +66,12 @@ class Source:
     links: list[Path] = field(default_factory=list)
     """The sources of the maps that its portals lead to."""
     warnings: list[str] = field(default_factory=list)
+    wall_advice: str = MASK_ADVICE
+    """What to check if nearly everything is a wall."""
+    spawn_guesses: list[Point] = field(default_factory=list)
+    """Places that may be meant as the spawn, from the likeliest."""
+    unpainted: Callable[[Tiling], Grid] | None = None
+    """Gives the cells with no art in them, which are no place to start."""
     digest: str = ""
     """Stands for whatever else the painting depends on."""
     front: Callable[[Tiling, Grid], Iterable[Part]] | None = None

@@ -15,9 +15,11 @@ from fogwalk_format.records import Door, explain
 from .art import Art
 from .settings import amended, read_sidecar, scale_of
 from .shapes import Outline, rasterise
-from .source import Source
+from .source import Grids, Source
 
+UVTT_SUFFIXES = (".dd2vtt", ".uvtt", ".df2vtt")
 MAX_BYTES = 2**30
+WALL_ADVICE = "Walls come from the lines of sight; check that the resolution's map_size and map_origin fit them"
 PILLAR, OBJECT = 1, 4  # squares across, at most; a larger loop may be a room or a tent
 
 Squares = Annotated[float, Meta(ge=-1e6, le=1e6)]
@@ -63,21 +65,29 @@ def read_uvtt(file: Path) -> Source:
         # By the picture's real size, since people shrink it and leave pixels_per_grid as it was.
         return (vector.x - origin.x) * width / squares.x, (vector.y - origin.y) * height / squares.y
 
-    # An object or a pillar is solid, so that the fog does not take its inside for a hidden room.
-    walls = [Outline(list(map(place, line)), _is_loop(line, PILLAR)) for line in content.line_of_sight]
-    walls += [Outline(list(map(place, line)), _is_loop(line, OBJECT)) for line in content.objects_line_of_sight]
-    doors = [
-        Door.along(place(each.bounds[0]), place(each.bounds[1]), is_open=not each.closed) for each in content.portals
-    ]
+    def outline(line: list[_Vector], widest_solid: float) -> Outline:
+        return Outline.through(list(map(place, line)), filled=_is_loop(line, widest_solid))
+
+    def door(portal: _Portal) -> Door:
+        is_window = settings.uvtt.windows and not portal.closed
+        start, end = map(place, portal.bounds)
+        return Door.along(start, end, is_open=not (portal.closed or is_window), window=is_window)
+
     settings = read_sidecar(file)
-    in_picture = [door for door in doors if door.rect.overlaps(Rect(0, 0, width, height))]
-    settings = amended(
-        settings,
-        file,
-        scale=settings.scale or scale_of(width / squares.x, height / squares.y),
-        door=[*settings.door, *in_picture],
-    )
-    return Source(file.stem, painting, [file], settings, {"wall": partial(rasterise, walls)})
+    # An object or a pillar is solid, so that the fog does not take its inside for a hidden room.
+    walls = [outline(line, PILLAR) for line in content.line_of_sight]
+    walls += [outline(line, OBJECT) for line in content.objects_line_of_sight]
+    in_picture = [each for each in map(door, content.portals) if each.rect.overlaps(Rect(0, 0, width, height))]
+    scale = settings.scale or scale_of(width / squares.x, height / squares.y)
+    settings = amended(settings, file, scale=scale, door=[*settings.door, *in_picture])
+    warnings = []
+    if windows := sum(each.window for each in in_picture):
+        warnings.append(
+            f"portals that are not closed are taken for windows ({windows} here); "
+            f"to make them open doors, set uvtt.windows = false in {file.with_suffix('.toml').name}"
+        )
+    grids: Grids = {"wall": partial(rasterise, walls)}
+    return Source(file.stem, painting, [file], settings, grids, warnings=warnings, wall_advice=WALL_ADVICE)
 
 
 def _is_loop(line: list[_Vector], widest: float) -> bool:

@@ -1,114 +1,103 @@
 """Pictures laid one over another, and drawn a part at a time."""
 
-import hashlib
-import zlib
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
-from itertools import pairwise
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import xxhash
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from fogwalk_format.geometry import Block, Size, Tiling
-from fogwalk_format.grids import Grid, label
-from fogwalk_format.occluders import HEADROOM
+from fogwalk_format.geometry import Size
 from fogwalk_format.pictures import Pixels
-from fogwalk_format.records import Placement
 
-from ..source import Colour, Cutout
+from ..source import Colour
+from .cells import Integers
 
-SQUARE = 1024  # px; longer overhead pictures are cut apart at multiples of this
-GRAIN = 8  # px; parts that are closer than about this make one occluder
-CLEAR = 0, 0, 0, 0
-
-Places = NDArray[np.intp]
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom."""
 
 
-class Sprite(NamedTuple):
-    x: int
-    y: int
-    picture: Image.Image
+class Picture:
+    """RGBA, with no clear margin."""
+
+    def __init__(self, image: Image.Image, left: int = 0, top: int = 0) -> None:
+        """`left` and `top` are where the image's corner is, from the place at which the picture is put."""
+        shown = image.getbbox() or (0, 0, 0, 0)
+        self.image = image if shown == (0, 0, *image.size) else image.crop(shown)
+        self.box = shown[0] + left, shown[1] + top, shown[2] + left, shown[3] + top
+        self.mask = None if self.image.getchannel("A").getextrema() == (255, 255) else self.image
+
+    @cached_property
+    def digest(self) -> bytes:
+        return xxhash.xxh3_64_digest(self.image.tobytes(), seed=self.image.width)
+
+
+class Sprites:
+    """Pictures in their places, from the lowest to the uppermost."""
+
+    def __init__(self, pictures: NDArray[Any], boxes: Integers) -> None:
+        self.pictures, self.boxes = pictures, boxes
+
+    @classmethod
+    def of(cls, pictures: list[Picture], numbers: ArrayLike, places: ArrayLike) -> "Sprites":
+        """The pictures with these numbers, each at the pixel nearest to its place."""
+        numbers, pixels = np.asarray(numbers, np.intp), np.floor(np.reshape(places, (-1, 2)) + 0.5).astype(np.int64)
+        boxes = np.array([each.box for each in pictures], np.int64).reshape(-1, 4)
+        return cls(np.array(pictures, object)[numbers], boxes[numbers] + np.tile(pixels, 2))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Sprites"]) -> "Sprites":
+        parts = [cls.of([], [], []), *parts]
+        return cls(np.concatenate([each.pictures for each in parts]), np.vstack([each.boxes for each in parts]))
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, chosen: NDArray[Any]) -> "Sprites":
+        return Sprites(self.pictures[chosen], self.boxes[chosen])
+
+    def __iter__(self) -> Iterator[tuple[Picture, list[int]]]:
+        return zip(self.pictures.tolist(), self.boxes.tolist(), strict=True)
+
+    @property
+    def bounds(self) -> Box:
+        (left, top), (right, bottom) = self.boxes[:, :2].min(axis=0).tolist(), self.boxes[:, 2:].max(axis=0).tolist()
+        return left, top, right, bottom
+
+    def within(self, box: Box) -> Integers:
+        """The indices of those that overlap a box, in order."""
+        order, tops, bottoms = self._by_top
+        near = order[bottoms.searchsorted(box[1], "right") : tops.searchsorted(box[3])]
+        left, _, right, bottom = self.boxes[near].T
+        return np.sort(near[(left < box[2]) & (right > box[0]) & (bottom > box[1])])
+
+    def picture(self, box: Box) -> Image.Image:
+        canvas = Image.new("RGBA", (box[2] - box[0], box[3] - box[1]))
+        for picture, (x, y, _, _) in self:
+            lay = canvas.alpha_composite if picture.mask else canvas.paste
+            lay(picture.image, (x - box[0], y - box[1]))
+        return canvas
+
+    @cached_property
+    def _by_top(self) -> tuple[Integers, Integers, Integers]:
+        """Their order from the top down, their tops, and the lowest bottom so far."""
+        order = self.boxes[:, 1].argsort(kind="stable")
+        return order, self.boxes[order, 1], np.maximum.accumulate(self.boxes[order, 3])
 
 
 class Drawing:
-    def __init__(self, size: Size, sprites: Callable[[], Iterable[Sprite]]) -> None:
-        self.size, self._make_sprites = size, sprites
+    """A painting made of sprites."""
 
-    @cached_property
-    def _sprites(self) -> tuple[list[Sprite], NDArray[np.intp]]:
-        sprites = list(self._make_sprites())
-        boxes = [(x, y, x + picture.width, y + picture.height) for x, y, picture in sprites]
-        return sprites, np.reshape(boxes, (-1, 4)).T
-
-    def part(self, x: int, y: int, width: int, height: int, background: tuple[int, int, int, int]) -> Image.Image:
-        sprites, (left, top, right, bottom) = self._sprites
-        canvas = Image.new("RGBA", (width, height), background)
-        for index in np.flatnonzero((left < x + width) & (right > x) & (top < y + height) & (bottom > y)).tolist():
-            at_x, at_y, picture = sprites[index]
-            box = (
-                max(x - at_x, 0),
-                max(y - at_y, 0),
-                min(x + width - at_x, picture.width),
-                min(y + height - at_y, picture.height),
-            )
-            canvas.alpha_composite(picture, (max(at_x - x, 0), max(at_y - y, 0)), box)
-        return canvas
+    def __init__(self, size: Size, sprites: Callable[[], Sprites]) -> None:
+        self.size, self._sprites = size, sprites
 
     def strips(self, height: int, *, over: Colour) -> Iterator[Pixels]:
+        sprites, width = self._sprites(), self.size[0]
         for top in range(0, self.size[1], height):
-            strip = self.part(0, top, self.size[0], min(height, self.size[1] - top), (*over, 255))
-            yield np.asarray(strip.convert("RGB"))
-
-
-def cut_out(drawing: Drawing) -> Iterable[Cutout]:
-    """Each separate part of a drawing as an occluder. Parts that look alike share one picture."""
-    cutouts: dict[str, Cutout] = {}
-    for x, y, picture in _separate_parts(drawing):
-        name = hashlib.sha256(f"{picture.size}".encode() + picture.tobytes()).hexdigest()[:12]
-        if name not in cutouts:
-            cutouts[name] = Cutout(name, partial(_expand, picture.size, zlib.compress(picture.tobytes(), 1)), [])
-        cutouts[name].placements.append(Placement(name, (x, y), y + picture.height + HEADROOM))
-    return cutouts.values()
-
-
-def _expand(size: Size, compressed: bytes) -> Image.Image:
-    return Image.frombytes("RGBA", size, zlib.decompress(compressed))
-
-
-def _separate_parts(drawing: Drawing) -> Iterator[Sprite]:
-    """Only long ones are cut, since the pieces of a roof would be lit apart."""
-    parts = label(_grains(drawing))
-    for rows, cols in _grouped(parts[parts > 0], *parts.nonzero()):
-        is_long = max(np.ptp(rows), np.ptp(cols)) >= SQUARE // GRAIN
-        squares = (rows * GRAIN // SQUARE * parts.shape[1] + cols * GRAIN // SQUARE) * is_long
-        for piece in _grouped(squares, rows, cols):
-            yield _sprite_of(drawing, *piece)
-
-
-def _grains(drawing: Drawing) -> Grid:
-    """Whether each has any pixel."""
-    squares, grains = Tiling(drawing.size, (SQUARE, SQUARE)), Tiling(drawing.size, (GRAIN, GRAIN))
-    marked = np.zeros(grains.shape, bool)
-    for square in map(squares.rect, Block.whole(squares.shape).cells()):
-        x, y, width, height = map(int, square)
-        alpha = drawing.part(x, y, width, height, CLEAR).getchannel("A")
-        marked[grains.under(square)] = np.asarray(alpha.convert("F").reduce(GRAIN)) > 0
-    return marked
-
-
-def _grouped(keys: NDArray[np.integer], rows: Places, cols: Places) -> Iterator[tuple[Places, Places]]:
-    order = keys.argsort(kind="stable")
-    for start, stop in pairwise(np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))):
-        yield rows[order[start:stop]], cols[order[start:stop]]
-
-
-def _sprite_of(drawing: Drawing, rows: Places, cols: Places) -> Sprite:
-    """What the drawing has in some grains."""
-    own = np.zeros((np.ptp(rows) + 1, np.ptp(cols) + 1), bool)
-    own[rows - rows.min(), cols - cols.min()] = True
-    own = own.repeat(GRAIN, axis=0).repeat(GRAIN, axis=1)
-    x, y = int(cols.min()) * GRAIN, int(rows.min()) * GRAIN
-    pixels = np.asarray(drawing.part(x, y, own.shape[1], own.shape[0], CLEAR))
-    return Sprite(x, y, Image.fromarray(pixels * own[..., None]))
+            bottom = min(top + height, self.size[1])
+            strip = Image.new("RGB", (width, bottom - top), over)
+            for picture, (x, y, right, low) in sprites[sprites.within((0, top, width, bottom))]:
+                strip.paste(picture.image, (x, y - top, right, low - top), picture.mask)
+            yield np.asarray(strip)

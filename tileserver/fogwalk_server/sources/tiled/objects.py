@@ -1,73 +1,119 @@
-"""The spawn, portals and doors among a Tiled map's objects."""
+"""The portals and doors among a Tiled map's objects."""
 
+import math
 import re
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
-
-from pytiled_parser import tiled_object
 
 from fogwalk_format.errors import BuildError
 from fogwalk_format.geometry import Point, Rect
 from fogwalk_format.layout import as_map_id
-from fogwalk_format.records import Door, Portal
+from fogwalk_format.records import MAX_SIDE, Door, Portal
 
-from ..settings import TiledNames
-from .layers import Flat, Layers, is_named
-from .parsing import parse
-from .placing import outline_of
-from .tilesets import Tilesets
+from ..shapes import Outline
+from .lattice import Lattice
+from .layers import Layers
+from .meanings import as_text, is_named, is_true
+from .parsing import MAX_BYTES, parse
+from .placing import move, moved
+from .records import Object
+
+TILED_SUFFIXES = (".json", ".tmj", ".tmx")
 
 
 class Objects:
-    def __init__(self, layers: Layers, file: Path, names: TiledNames) -> None:
-        self._layers, self._file, self._names = layers, file, names
-        self.spawn: Point | None = None
+    def __init__(self, layers: Layers, file: Path) -> None:
+        self._layers, self._file = layers, file
+        self._keys = [key.lower() for key in layers.names.destination]
+        self._find, self._lattice_of = cache(self._find_map), cache(self._read_lattice)
         self.portals: list[Portal] = []
         self.doors: list[Door] = []
         self.links: list[Path] = []
         self.warnings: list[str] = []
-        things = list(layers.objects())
-        spawns_are_monsters = any("monster_id" in each.properties for _, each in things)
-        for flat, each in things:
-            label = each.class_ or each.name
-            if is_named("portal", names, label) or names.destination[0] in each.properties:
-                self._add_portal(each, self._area(flat, each))
-            elif is_named("door", names, label):
-                self.doors.append(Door(self._area(flat, each), str(each.properties.get("open")).lower() == "true"))
-            elif is_named("spawn", names, each.class_, each.name) and not (
-                spawns_are_monsters and label.lower() == "spawn"
-            ):
-                self.spawn = self.spawn or self._area(flat, each).centre
+        for flat, thing in layers.objects():
+            label = thing.kind or thing.name
+            is_portal = is_named("portal", layers.names, label) or thing.properties.get(self._keys[0], "") != ""
+            if not (is_portal or is_named("door", layers.names, label)):
+                continue
+            shape = moved(layers.placer.outline(thing), move(*flat.offset))
+            where = f"{thing.name or thing.id!r} of layer {flat.layer.name!r}"
+            if not self._area(shape).overlaps(Rect(0, 0, *layers.lattice.size)):
+                self.warnings.append(f"the object {where} is off the map, and is left out")
+            elif is_portal:
+                self._add_portal(thing, self._area(shape), where)
+            else:
+                self.doors.append(self._door(shape, is_open=is_true(thing.properties.get("open"))))
 
-    def _area(self, flat: Flat, thing: tiled_object.TiledObject) -> Rect:
-        shape = outline_of(thing, flat.offset, self._layers.tilesets)
-        rect = shape if isinstance(shape, Rect) else Rect.around(shape.points)
-        width, height = self._layers.tile_size
+    def _area(self, shape: Outline) -> Rect:
+        """A point is taken for one tile."""
+        rect, (width, height) = shape.bounds, self._layers.lattice.tile
         return Rect(0, 0, rect.width or width, rect.height or height).centred_on(rect.centre)
 
-    def _add_portal(self, thing: tiled_object.TiledObject, area: Rect) -> None:
-        target, col, row = map(thing.properties.get, self._names.destination)
+    def _door(self, shape: Outline, *, is_open: bool) -> Door:
+        """A slanted door is the line along its length, since its bounds would block the room round it."""
+        points = shape.points
+        if not shape.filled:
+            start, end = points[[0, -1]].tolist()
+        elif len(points) == 4 and (abs(points[1] - points[0]) > 0.01).all():
+            a, b, c, d = points
+            lines = ((a + b) / 2, (c + d) / 2), ((b + c) / 2, (d + a) / 2)
+            start, end = (point.tolist() for point in max(lines, key=lambda line: math.dist(*line)))
+        else:
+            return Door(self._area(shape), is_open)
+        return Door.along((start[0], start[1]), (end[0], end[1]), is_open=is_open)
+
+    def _add_portal(self, thing: Object, area: Rect, where: str) -> None:
+        target, col, row = (as_text(thing.properties.get(key, "")) for key in self._keys)
         if not target:
-            self.warnings.append(
-                f"the portal {thing.name or thing.id!r} has no {self._names.destination[0]}, and is left out"
-            )
+            self.warnings.append(f"the portal {where} has no {self._layers.names.destination[0]}, and is left out")
             return
-        name = re.sub(r"(?i)\.(tmx|tmj|json)$", "", str(target))
-        candidates = (self._file.parent / f"{name}{suffix}" for suffix in (self._file.suffix, ".tmx", ".tmj", ".json"))
-        link = next(filter(Path.is_file, candidates), None)
-        arrive = None
-        if col is not None and row is not None:
-            (width, height), (x, y) = self._layers.tile_size, self._origin_of(link)
-            try:
-                arrive = (float(str(col)) + 0.5) * width - x, (float(str(row)) + 0.5) * height - y
-            except ValueError:
-                raise BuildError(
-                    f"{self._file}: the portal {thing.name!r} leads to ({col}, {row}), which is no tile"
-                ) from None
-        self.portals.append(Portal(area, as_map_id(Path(name).name), arrive))
+        name = re.sub(r"(?i)\.(tmx|tmj|json)$", "", target.replace("\\", "/"))
+        link = self._find(name)
+        arrive = _middle(self._lattice_of(link), col, row)
+        if (col or row) and not arrive:
+            self.warnings.append(f"the portal {where} leads to ({col}, {row}), which is no tile, and so to the spawn")
+        self.portals.append(Portal(area, as_map_id(link.stem if link else Path(name).name), arrive))
         self.links += [link] if link else []
 
-    def _origin_of(self, link: Path | None) -> Point:
-        if not (link and re.search(rb'infinite(="1"|":\s*true)', link.read_bytes())):
-            return 0, 0
-        tiled, _ = parse(link)
-        return Layers(tiled, Tilesets(tiled, link), self._names).origin
+    def _find_map(self, name: str) -> Path | None:
+        """By its file, or else by its property `name`."""
+        candidates = [self._file.parent / f"{name}{suffix}" for suffix in (self._file.suffix, *TILED_SUFFIXES[::-1])]
+        candidates += [file for file in self._siblings if file.stem.casefold() == Path(name).name.casefold()]
+        with suppress(OSError):  # No file may have such a name.
+            if found := next(filter(Path.is_file, candidates), None):
+                return found
+        return self._names.get(name.casefold())
+
+    @cached_property
+    def _siblings(self) -> list[Path]:
+        files = [file for file in self._file.parent.iterdir() if file.suffix.lower() in TILED_SUFFIXES]
+        return sorted(files, key=lambda file: (file.suffix != self._file.suffix, file))
+
+    @cached_property
+    def _names(self) -> dict[str, Path]:
+        """Of the maps beside this one. Most have none, and are not worth parsing."""
+        names: dict[str, Path] = {}
+        for file in self._siblings:
+            with suppress(BuildError, OSError):
+                if file.stat().st_size <= MAX_BYTES and re.search(rb'(?i)[=:] ?"name"', file.read_bytes()):
+                    names.setdefault(as_text(parse(file)[0].properties.get("name", "")).casefold(), file)
+        return names
+
+    def _read_lattice(self, link: Path | None) -> Lattice:
+        """A map that cannot be read is taken to be laid out like this one."""
+        with suppress(BuildError):
+            if link:
+                return Layers(parse(link)[0], self._layers.names).lattice
+        return self._layers.lattice
+
+
+def _middle(lattice: Lattice, col: str, row: str) -> Point | None:
+    try:
+        cell = float(col), float(row)
+    except ValueError:
+        return None
+    if not all(abs(each) < MAX_SIDE for each in cell):
+        return None
+    x, y = lattice.middles([cell[0]], [cell[1]])[0].tolist()
+    return (x, y) if max(abs(x), abs(y)) <= MAX_SIDE else None

@@ -1,79 +1,85 @@
 """The tiles of a Tiled map, by GID."""
 
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
-from pytiled_parser import Color, TiledMap, Tileset
-from pytiled_parser.tileset import Tile
 
 from fogwalk_format.errors import BuildError
+from fogwalk_format.geometry import Size
 
-from ..art import read_rgba
-from .parsing import FLAGS
+from ..art import Art
+from .records import TileDetails, Tileset, colour_of
 
-HORIZONTAL, VERTICAL, DIAGONAL = 0x80000000, 0x40000000, 0x20000000
+FLAGS = 0xF0000000  # The top bits of a GID say how its tile is turned.
+HORIZONTAL, VERTICAL, DIAGONAL, THIRD_TURN = 0x80000000, 0x40000000, 0x20000000, 0x10000000
 
 
-def load(file: Path, transparent: Color | None = None) -> Image.Image:
-    pixels = np.array(read_rgba(file))
-    if transparent:
-        pixels[(pixels[..., :3] == transparent[:3]).all(axis=2)] = 0
-    return Image.fromarray(pixels)
+class Sheet:
+    """A picture file. Making one reads only its header."""
+
+    def __init__(self, owner: str, image: str, embedded: bytes | None = None, transparent: str = "") -> None:
+        if not (embedded or Path(image).exists()):
+            raise BuildError(f"{image} is missing, and {owner} needs it")
+        self._art, self._transparent = Art(Path(image or owner), embedded), colour_of(transparent)
+        self.size = self._art.size
+
+    @cached_property
+    def picture(self) -> Image.Image:
+        pixels = np.array(Image.fromarray(self._art.whole()).convert("RGBA"))
+        if self._transparent:
+            pixels[(pixels[..., :3] == self._transparent[:3]).all(axis=2)] = 0
+        return Image.fromarray(pixels)
+
+
+class Face(NamedTuple):
+    """The part of a sheet that a tile shows."""
+
+    sheet: Sheet
+    x: int
+    y: int
+    size: Size
+
+    def picture(self) -> Image.Image:
+        return self.sheet.picture.crop((self.x, self.y, self.x + self.size[0], self.y + self.size[1]))
 
 
 class Tilesets:
-    def __init__(self, tiled: TiledMap, file: Path) -> None:
-        self._file, self._sets = file, sorted(tiled.tilesets.items(), reverse=True)
-        sheets = [tileset.image for _, tileset in self._sets]
-        singles = [tile.image for _, tileset in self._sets for tile in (tileset.tiles or {}).values()]
-        self.files = [file for file in sheets + singles if file and file.exists()]
-        self._load = cache(load)
-        self.picture = cache(self._picture)
+    def __init__(self, tilesets: Iterable[Tileset]) -> None:
+        self._sets = sorted(tilesets, key=lambda tileset: -tileset.firstgid)
+        self._details = {(each.firstgid, tile.id): tile for each in self._sets for tile in each.tiles}
+        images = [each.image for each in self._sets] + [tile.image for tile in self._details.values()]
+        self.files = [Path(image) for image in dict.fromkeys(images) if image and Path(image).is_file()]
+        self._sheet, self.find, self.face = cache(Sheet), cache(self._find), cache(self._face)
 
-    def find(self, gid: int) -> tuple[Tileset, int]:
+    def details(self, gid: int) -> TileDetails:
+        tileset, number = self.find(gid)
+        return self._details.get((tileset.firstgid, number)) or TileDetails()
+
+    def _find(self, gid: int) -> tuple[Tileset, int]:
         """The tileset, and the tile's number in it."""
-        for first, tileset in self._sets:
-            if first <= gid & ~FLAGS:
-                return tileset, (gid & ~FLAGS) - first
-        raise BuildError(f"{self._file} uses the tile {gid & ~FLAGS}, which is in no tileset")
+        tileset = next((each for each in self._sets if each.firstgid <= gid & ~FLAGS), Tileset(firstgid=0))
+        return tileset, (gid & ~FLAGS) - tileset.firstgid
 
-    def details(self, gid: int) -> Tile | None:
+    def _face(self, gid: int) -> Face | None:
+        """None if the tileset has no such tile. An animated tile shows its first frame."""
         tileset, number = self.find(gid)
-        return (tileset.tiles or {}).get(number)
-
-    def _picture(self, gid: int) -> Image.Image:
-        """Flipped as the GID says. An animated tile shows its first frame."""
-        tileset, number = self.find(gid)
-        if (tile := self.details(gid)) and tile.animation:
-            number = tile.animation[0].tile_id
-        picture = self._cut(tileset, number)
-        turns = {
-            DIAGONAL: Image.Transpose.TRANSPOSE,
-            HORIZONTAL: Image.Transpose.FLIP_LEFT_RIGHT,
-            VERTICAL: Image.Transpose.FLIP_TOP_BOTTOM,
-        }
-        for flag, turn in turns.items():
-            picture = picture.transpose(turn) if gid & flag else picture
-        return picture
-
-    def _cut(self, tileset: Tileset, number: int) -> Image.Image:
-        if (tile := (tileset.tiles or {}).get(number)) and tile.image:
-            whole = self._load(tile.image)
-            return whole.crop(
-                (tile.x, tile.y, tile.x + (tile.width or whole.width), tile.y + (tile.height or whole.height))
-            )
-        if tileset.image:
-            sheet, width, height = (
-                self._load(tileset.image, tileset.transparent_color),
-                tileset.tile_width,
-                tileset.tile_height,
-            )
-            row, col = divmod(
-                number, max((sheet.width - tileset.margin + tileset.spacing) // (width + tileset.spacing), 1)
-            )
-            x, y = tileset.margin + col * (width + tileset.spacing), tileset.margin + row * (height + tileset.spacing)
-            if y + height <= sheet.height:
-                return sheet.crop((x, y, x + width, y + height))
-        raise BuildError(f"{self._file} uses tile {number} of the tileset {tileset.name!r}, which has no such tile")
+        if frames := self.details(gid).animation:
+            number = frames[0].tileid
+        owner = f"the tileset {tileset.name!r}"
+        if (tile := self._details.get((tileset.firstgid, number))) and (tile.image or tile.embedded):
+            sheet = self._sheet(owner, tile.image, tile.embedded)
+            size = min(tile.width or sheet.size[0], sheet.size[0]), min(tile.height or sheet.size[1], sheet.size[1])
+            return Face(sheet, tile.x, tile.y, size)
+        if not (tileset.image or tileset.embedded):
+            return None
+        sheet = self._sheet(owner, tileset.image, tileset.embedded, tileset.transparentcolor)
+        width, height, margin, spacing = tileset.tilewidth, tileset.tileheight, tileset.margin, tileset.spacing
+        if not (width and height):
+            return None
+        row, col = divmod(number, max((sheet.size[0] - margin + spacing) // (width + spacing), 1))
+        x, y = margin + col * (width + spacing), margin + row * (height + spacing)
+        return Face(sheet, x, y, (width, height)) if y + height <= sheet.size[1] else None

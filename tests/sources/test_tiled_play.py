@@ -1,0 +1,167 @@
+"""How Tiled maps play: their walls, sight, occluders, spawns and portals."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fogwalk import BuildError, build
+from fogwalk_server.sources import read_source
+from tests.builder.test_build import grid
+from tests.sources.tiled import by_tiled, drawn, layer, properties, share_unlike, thing, things
+from tests.support import manifest_of, occluders_of
+
+COLUMN = {(row, 2): 1 for row in range(4)}
+HIDDEN = 'visible="0"'
+
+
+@pytest.fixture
+def built(tmx, tmp_path):
+    """With cells of 8 px: four to a tile."""
+
+    def run(body, toml="", **layout):
+        (tmp_path / "level.toml").write_text(f"cell = 8\n{toml}")
+        return build(tmx(body, **layout), tmp_path / "res")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("body", "cells"),
+    [
+        (things(thing('gid="3" x="16" y="48" width="32" height="32"')), 8),
+        (things(thing('gid="4" x="16" y="48"')), 4),
+        (things(thing('gid="4" x="16" y="48"', collides="false")), 0),
+        (things(thing('gid="1" x="16" y="48"', Collides="1")), 4),
+        (things(thing('gid="1" x="16" y="48"', walkable="no")), 4),
+        (things(thing(f'gid="4" x="16" y="48" {HIDDEN}')), 0),
+        (things(thing('gid="3" x="16" y="48"'), more=HIDDEN), 0),
+        (things(thing('class="Wall" width="16" height="8"'), more=HIDDEN), 2),
+        (things(thing('x="20" y="20"', "<point/>"), name="Collision"), 0),
+        (things(thing('width="96" height="32"', "<capsule/>"), name="Collision"), 44),
+        (layer("Draft", {(0, 0): 3, (1, 1): 4}, HIDDEN), 0),
+        (layer("Collision Layer", COLUMN, HIDDEN), 16),
+        (layer("Walls", COLUMN), 16),
+        (layer("Walls", COLUMN, collides="False"), 0),
+        (layer("Walls", COLUMN | {(0, 2): 4}), 4),
+        (layer("Walls", COLUMN) + layer("Collision", {(0, 2): 1}), 4),
+        (layer("Rocks", COLUMN, collides="true"), 16),
+        (f"<group>{properties(solid=1)}{layer('Rocks', COLUMN)}</group>", 16),
+    ],
+)
+def test_walls_are_what_their_author_meant(built, body, cells):
+    assert grid(built(body).folder).sum() == cells
+
+
+def test_advice_about_walls_is_about_layers(built):
+    [warning] = built(layer("Grass", COLUMN) + layer("Stones", COLUMN)).warnings
+    assert "no walls" in warning and "'Grass', 'Stones'" in warning and "[tiled] collision" in warning
+    [warning] = built(layer("Collision", {...: 1, (1, 1): 0})).warnings
+    assert "collision layer" in warning and "invert" not in warning
+    with pytest.raises(BuildError, match="collision layer"):
+        built(layer("Collision", {...: 1}))
+
+
+def test_furniture_blocks_sight_only_if_a_sight_layer_says_so(built):
+    shape, desks = (12, 16), {(row, col): 1 for row in (2, 3) for col in range(2, 6)}
+    hut = {(row, col): 1 for row in range(6, 9) for col in range(2, 5)}
+    walls = {(row, 10): 1 for row in range(1, 7)} | {(7, 11): 1, (0, 14): 1}
+    body = layer("Collision", desks | hut | walls, shape=shape)
+    sight = grid(built(body, shape=shape).folder, "sight.png")
+    assert set(map(tuple, np.argwhere(sight[::2, ::2]).tolist())) == {*hut, *walls}
+    assert grid(built(body + layer("Sight", desks, shape=shape), shape=shape).folder, "sight.png").sum() == 32
+
+
+@pytest.mark.parametrize(
+    ("body", "spawn"),
+    [
+        (things(thing('name="Rat" type="Spawn" x="8" y="8"')), None),
+        (things(thing('type="Spawn" x="8" y="8"', type="Monster")), None),
+        (things(thing('name="spawn" x="8" y="8"'), name="Enemies"), None),
+        (things(thing('name="Player" x="-80" y="8"')), None),
+        (things(thing('type="Spawn" x="8" y="8"')), (8, 8)),
+        (things(thing('type="Spawn" x="8" y="8"'), thing('name="Player" type="Spawn" x="70" y="9"')), (70, 9)),
+        (things(thing('name="Player" x="-80" y="8"'), thing('name="Start" x="70" y="9"')), (70, 9)),
+        (things(thing('type="Spawn" x="8" y="8"')) + layer("start", {(1, 1): 1}), (24, 24)),
+        (things(thing('name="Player" x="2" y="12"')) + layer("Collision", {(0, 0): 1}), (4, 20)),
+    ],
+)
+def test_the_best_guess_is_the_spawn_and_none_stops_a_build(built, body, spawn):
+    usual = manifest_of(built("").folder).spawn
+    assert manifest_of(built(body).folder).spawn == (spawn or usual)
+
+
+def test_a_start_layer_is_not_drawn_and_the_spawn_is_not_where_nothing_is(tmx, built):
+    assert not drawn(tmx(layer("start", {(1, 1): 1}))).any()
+    x, y = manifest_of(built(layer("Floor", {(0, 0): 1, (1, 0): 1})).folder).spawn
+    assert x < 16 and y < 32
+
+
+@pytest.mark.parametrize("target", ["Old Cave", "old cave", "CAVE", "../maps/cave.tmx"])
+def test_a_portal_finds_its_map_by_name_or_by_file(tmx, built, target):
+    cave = tmx(properties(name="Old Cave"), name="cave", orientation="isometric", tile=(32, 16))
+    result = built(things(thing('x="0" y="0" width="9" height="9"', dest_map=target, dest_x=1, dest_y=0)))
+    [portal] = manifest_of(result.folder).portals
+    assert (portal.to, portal.arrive, result.links) == ("cave", (80, 16), [cave])
+
+
+def test_a_folders_portals_lead_to_the_folders_beside_it(tmp_path):
+    portals = [f'[[portal]]\narea = [0, 0, 9, 9]\nto = "{to}"\n' for to in ("cellar", "The Inn", "moon")]
+    for name, toml in [("town", "".join(portals)), ("cellar", ""), ("inn", 'name = "The Inn"')]:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "map.toml").write_text(toml)
+        Image.new("RGB", (99, 99)).save(tmp_path / name / "map.png")
+    result = build(tmp_path / "town", tmp_path / "res")
+    assert [portal.to for portal in manifest_of(result.folder).portals] == ["cellar", "inn", "moon"]
+    assert result.links == [tmp_path / "cellar", tmp_path / "inn"]
+
+
+def test_a_tree_of_many_tiles_stands_on_its_trunk_and_a_fence_on_each_of_its_sides(built):
+    shape, tree = (12, 16), {(1, 1): 1, (1, 2): 1, (1, 3): 1, (2, 2): 1}
+    yard = {(row, col): 1 for row in range(5, 10) for col in range(5, 10) if {row, col} & {5, 9}}
+    found = occluders_of(built(layer("Fringe", tree | yard, shape=shape), shape=shape).folder)
+    assert [(each.rect, each.foot) for each in found] == [
+        ((16, 16, 48, 32), 48),
+        ((96, 80, 48, 16), 96),
+        ((80, 80, 80, 80), 160),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "feet"),
+    [
+        (things(thing('gid="9" x="20" y="50"')), [53]),
+        (things(thing('gid="3" x="20" y="50" width="32" height="32"')), [34]),
+        (things(thing('gid="1" x="20" y="50"')), []),
+        (things(thing('gid="9" x="20" y="50"'), name="Floor"), []),
+        (things(thing('gid="9" x="20" y="50"', flat="true")), []),
+        (layer("Walls", {(2, 2): 9}), [51]),
+        (layer("Roof", {(0, 5): 1}) + things(thing('gid="9" x="20" y="50"')), [53, 16 + 256]),
+    ],
+)
+def test_what_is_tall_stands(built, body, feet):
+    assert [each.foot for each in occluders_of(built(body).folder)] == feet
+
+
+def test_what_tiled_draws_over_a_standing_thing_stays_over_it(tmx, tmp_path):
+    house, sign = thing('gid="1" x="8" y="60" width="16" height="16"'), thing('gid="2" x="12" y="50"')
+    file = tmx(things(house, sign, name="Fringe", more='draworder="index"') + layer("Ivy", {(3, 1): 4}))
+    assert len(read_source(file).cutouts()) == 2
+    assert share_unlike(drawn(file), by_tiled(file, tmp_path)) == 0
+
+
+def test_a_roof_is_whole_and_one_too_long_for_an_item_is_one_thing(built):
+    shape = (4, 300)
+    roofs = {(0, col): 1 for col in range(60, 70)} | {(3, col): 1 for col in range(290)}
+    short, *long = occluders_of(built(layer("Roofs", roofs, shape=shape), shape=shape).folder)
+    assert short.rect == (960, 0, 160, 16)
+    assert sorted(each.rect for each in long) == [(0, 48, 4096, 16), (4096, 48, 544, 16)]
+    assert long[0].depth == long[1].depth
+
+
+def test_each_part_of_an_overhead_picture_is_a_roof(built, tmp_path):
+    picture = Image.new("RGBA", (800, 64))
+    for box in [(10, 5, 60, 30), (600, 20, 700, 60)]:
+        picture.paste("red", box)
+    picture.save(tmp_path / "roofs.png")
+    result = built('<imagelayer name="Roofs"><image source="roofs.png"/></imagelayer>', shape=(4, 50))
+    assert [each.rect for each in occluders_of(result.folder)] == [(10, 5, 50, 25), (600, 20, 100, 40)]
