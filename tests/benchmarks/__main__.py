@@ -12,6 +12,7 @@ BENCHMARKS = {
     "sight": ([], sorted(DATA.glob("grids/*.map"))),
     "fog": ([], []),
     "builder": ([], []),
+    "tiled": (["tmxrasterizer"], sorted(DATA.glob("tiled/manaworld/maps/*.tmx"))),
     "server": (["wrk", "nginx", "taskset"], []),
     "link": ([], []),
     "saves": ([], []),

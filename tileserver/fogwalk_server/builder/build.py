@@ -96,7 +96,9 @@ def publish(
         published = Published(folder)
         if preview:
             published.write_preview(Path(preview))
-        return Built(folder, changed, published.summary(), [*read.warnings, *published.warnings(read.wall_advice)], read.links)
+        return Built(
+            folder, changed, published.summary(), [*read.warnings, *published.warnings(read.wall_advice)], read.links
+        )
 
 
 @contextmanager
