@@ -133,4 +133,5 @@ def test_objects_and_pillars_are_solid_and_rooms_are_not(tmp_path):
         "image": base64.b64encode(png.getvalue()).decode(),
     }
     (file := tmp_path / "hall.dd2vtt").write_text(json.dumps(content))
-    assert world_of(file, tmp_path).opaque[15, [15, 40, 70]].tolist() == [True, False, True]
+    world = world_of(file, tmp_path)
+    assert [world.opaque[world.manifest.cells.at((x, 150))] for x in (150, 400, 700)] == [True, False, True]

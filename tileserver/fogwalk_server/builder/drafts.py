@@ -52,7 +52,7 @@ class Draft:
         self._seen = {path: _state(path) for path in (*self._seen, *_around([self.source]))}
         try:
             with explained(self.source, self._res):
-                read = read_source(self.source)
+                read = read_source(self.source, self._res / "map")
             # A file that is saved during the build must make another, so its state from before the reading counts.
             paths = _around([self.source, *read.files])
             self._seen = {path: self._seen[path] if path in self._seen else _state(path) for path in paths}
