@@ -41,6 +41,39 @@ def test_a_preset_takes_a_round_trip_and_the_bytes_and_a_new_connection_one_more
     assert finishing_times(name, 50_000, new_connection=True) == [pytest.approx(ms / 500 + sending)]
 
 
+def upload_times(link, *sizes):
+    async def put(network, size):
+        with network.exchange("/") as exchange:
+            async for _ in network.upload(exchange, Reply.of(200, bytes(size)).body):
+                pass
+        assert exchange.bytes_up == size
+        return asyncio.get_running_loop().time()
+
+    async def main():
+        network = Network(link)
+        rival = asyncio.create_task(get(network, 10**6))
+        times = await asyncio.gather(*(put(network, size) for size in sizes))
+        rival.cancel()
+        return times
+
+    return run_virtually(main())
+
+
+@pytest.mark.parametrize(
+    ("link", "kbit"),
+    [("edge", 200), ("dsl", 384), ("cable", 1000), ("3g", 700), ("slow-4g", 750), ("flaky", 750), ("3g,up=8kbit", 8)],
+)
+def test_uploads_share_an_uplink_that_downloads_leave_alone(link, kbit):
+    assert max(upload_times(link, 30_000, 20_000)) == pytest.approx(50_000 * 8 / kbit / 1000)
+
+
+def test_an_uplink_may_be_a_trace_and_without_a_rate_has_only_outages(tmp_path):
+    (tmp_path / "Up").write_text("100\n700")
+    assert upload_times(f"3g,up={tmp_path / 'Up'}", 4500) == [pytest.approx(0.8)]
+    assert upload_times("8kbit", 10**6)[0] < 0.001
+    assert upload_times("8kbit,outage=0s+3s", 10**6) == [pytest.approx(3, abs=0.001)]
+
+
 def test_all_connections_share_the_link_evenly():
     short, *long = finishing_times("800kbit", 30_000, 90_000, 90_000)
     assert short == pytest.approx(0.9, abs=0.04)
@@ -129,14 +162,15 @@ def test_flaky_is_slow_4g_with_every_kind_of_fault():
 
 
 def test_a_link_may_be_typed_loosely():
-    assert parse_link(" 3G ") == parse_link("700kbit,300ms") == parse_link("0.7 Mbit/s, 0.3 s")
+    assert parse_link(" 3G ") == parse_link("700kbit,300ms,up=700kbit") == parse_link("0.7 Mbit/s, 0.3 s, UP = 0.7mbit")
     assert parse_link("3g,outage=9s+1s,outage=2s+500ms").link == Link(
-        Steady(700), 0.3, 0, (Outage(2, 0.5), Outage(9, 1))
+        Steady(700), 0.3, 0, (Outage(2, 0.5), Outage(9, 1)), Steady(700)
     )
 
 
 @pytest.mark.parametrize(
-    "text", ["", "5g", "1600", "1600kbit,150", "-5kbit", "3g,fast", "off,5ms", "missing.down", "\0"]
+    "text",
+    ["", "5g", "1600", "1600kbit,150", "-5kbit", "3g,fast", "3g,up=5", "off,up=5kbit", "off,5ms", "missing.down", "\0"],
 )
 def test_a_wrong_link_is_shown_the_accepted_forms(text):
     with pytest.raises(InvalidValue, match=r"slow-4g.*1600kbit,150ms.*Mahimahi"):

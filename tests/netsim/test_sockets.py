@@ -1,10 +1,12 @@
 """Faults as a client on a real socket meets them, and the test kit that steers them."""
 
 import asyncio
+import socket
 import subprocess
 import sys
 import time
-from contextlib import closing
+from asyncio.selector_events import _SelectorTransport
+from contextlib import closing, suppress
 from http.client import HTTPConnection, IncompleteRead
 
 import aiohttp
@@ -57,7 +59,18 @@ def test_a_status_is_aimed_by_path_and_attempt(steered):
     assert [(each.status, each.headers["Retry-After"]) for each in answers] == [(429, "7"), (429, "7"), (200, None)]
 
 
-def test_a_reset_is_a_real_one(steered):
+@pytest.mark.parametrize("like_windows", [False, True])
+def test_a_reset_is_a_real_one(steered, monkeypatch, like_windows):
+    close = _SelectorTransport._call_connection_lost
+
+    def shut_down_and_close(transport, error):
+        """As the proactor does."""
+        with suppress(OSError):
+            transport._sock.shutdown(socket.SHUT_RDWR)
+        close(transport, error)
+
+    if like_windows:
+        monkeypatch.setattr(_SelectorTransport, "_call_connection_lost", shut_down_and_close)
     steered.set_faults(Reset())
     with pytest.raises(ConnectionResetError) as raised:
         get(steered.url)

@@ -4,15 +4,18 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from contextlib import contextmanager
 from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from fogwalk import Streamer
-from fogwalk.testing import make_map
-from tests.support import JPEG_ERROR, ROOT, difference, fogwalk, free_port, nginx, running, wait_for_port
+from fogwalk import MapClient, Streamer, Streaming
+from fogwalk.testing import make_map, until
+from tests.support import JPEG_ERROR, ROOT, assert_no_byte_twice, difference, fogwalk, free_port, nginx, running, wait_for_port
+
+MAP = "大 Inn+Cellar"
 
 request = build_opener(ProxyHandler({})).open
 
@@ -72,18 +75,40 @@ def with_seaweedfs(res):
             process.kill()  # It lingers for a long time when asked to stop.
 
 
+async def walk_in_ranges(watched, res, *, has_ranges):
+    """On a slow link, chunks are asked for a stage at a time."""
+    watched.set_link("2mbit,20ms")
+    with MapClient(watched.url, at=(2000, 300), streaming=Streaming(cache_dir=None)) as client:
+        await until(lambda: client.update(1 / 60) or (client.world and client.is_sharp), 30)
+    watched.set_link("off")
+    chunks = [each for each in watched.requests("*/[0-9]/*.jpg") if each.outcome == "done"]
+    assert_no_byte_twice(watched.log, res)
+    if has_ranges:
+        assert max(Counter(each.path for each in chunks if each.status == 206).values()) > 1
+    else:
+        assert {each.status for each in chunks} == {200}
+
+
+def test_the_manuals_nginx_lines_forbid_changes_on_the_way(tmp_path):
+    make_map(tmp_path, size=(64, 64))
+    with with_nginx(tmp_path) as (url, _):
+        with request(Request(f"{url}/map/test/0/0.jpg", headers={"Range": "bytes=0-9"})) as response:
+            assert (response.status, response.headers["Cache-Control"]) == (206, "no-cache, no-transform")
+
+
 @pytest.mark.parametrize("host", [with_nginx, with_python, with_seaweedfs])
 async def test_a_map_is_walked_and_republished_in_mid_walk(host, tmp_path, link_proxy):
-    painting = make_map(tmp_path, "大 map", (4000, 600))
+    painting = make_map(tmp_path, MAP, (4000, 600))
     with host(tmp_path) as (url, upload):
         upload()
         assert fogwalk("check", url).returncode == 0
         watched = link_proxy(url)
+        await walk_in_ranges(watched, tmp_path, has_ranges=host is not with_python)
         async with Streamer(watched.url) as streamer:
             await streamer.open()
             assert difference(await streamer.read((0, 0, 1400, 600)), painting[:, :1400]) < JPEG_ERROR
             painting[:100, :100] = painting[:100, 3900:] = 255
-            make_map(tmp_path, "大 map", painting=painting)
+            make_map(tmp_path, MAP, painting=painting)
             upload()
             watched.log.clear()
             area = await streamer.read((0, 0, 4000, 600))

@@ -98,15 +98,21 @@ def test_only_a_file_asked_for_by_its_current_hash_is_immutable(server):
     def caching(path):
         return ask(server, path)[1]["Cache-Control"]
 
-    assert caching(f"{CHUNK}?x=1&v={Stamp.of(server.content).hash}") == "public, max-age=31536000, immutable"
+    assert (
+        caching(f"{CHUNK}?x=1&v={Stamp.of(server.content).hash}") == "public, max-age=31536000, immutable, no-transform"
+    )
     manifest = Stamp.of(ask(server, "/map/test/map.json")[2]).hash
     assert (
         caching(CHUNK)
         == caching(f"/map/test/map.json?v={manifest}")
         == caching("/map/index.json")
-        == "public, no-cache"
+        == "public, no-cache, no-transform"
     )
-    assert caching(f"{CHUNK}?v=0123456789abcdef") == caching("/map/test/7/7.jpg?v=0123456789abcdef") == "no-store"
+    assert (
+        caching(f"{CHUNK}?v=0123456789abcdef")
+        == caching("/map/test/7/7.jpg?v=0123456789abcdef")
+        == "no-store, no-transform"
+    )
 
 
 def test_new_replaced_and_removed_files_show_within_a_second(server):

@@ -14,9 +14,11 @@ from functools import cached_property
 from pathlib import Path
 
 from fogwalk_format.errors import FogwalkError
+from fogwalk_format.urls import without_secrets
 
 from .netsim.network import Network
-from .netsim.sockets import make_proxy, simulating
+from .netsim.proxy import proxying
+from .netsim.sockets import simulating
 from .netsim.spec import PRESETS
 from .server import MapServer, listening
 
@@ -38,7 +40,7 @@ class ChildServer:
         """Waits for the server to start, so ask as late as possible."""
         assert self._child.stdout
         if not (url := self._child.stdout.readline().strip()):
-            raise FogwalkError(f"the tile server for {self._source} did not start")
+            raise FogwalkError(f"the tile server for {without_secrets(str(self._source))} did not start")
         return url
 
     def change(self, link: str, *, plugged: bool) -> None:
@@ -56,8 +58,8 @@ class ChildServer:
 
 async def _serve(kind: str, source: str, link: str) -> None:
     network = Network(link)
-    app = simulating(MapServer(source).handle, network) if kind == "res" else make_proxy(source, network)
-    async with listening(app) as url:
+    serving = listening(simulating(MapServer(source).handle, network)) if kind == "res" else proxying(source, network)
+    async with serving as url:
         print(url, flush=True)
         while line := await asyncio.to_thread(sys.stdin.readline):  # The pipe closes however the parent ends.
             link, plugged = json.loads(line)

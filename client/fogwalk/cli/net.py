@@ -56,7 +56,7 @@ link_option = click.option(
     type=parsed_by(_link),
     metavar="LINK",
     help="Simulate a link: edge, 3g, slow-4g, dsl, cable, flaky, a rate and round trip "
-    "such as 1600kbit,150ms, or a Mahimahi trace file.",
+    "such as 1600kbit,150ms, or a Mahimahi trace file. Add ,up=384kbit for the uplink.",
 )
 
 

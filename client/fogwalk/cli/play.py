@@ -123,5 +123,6 @@ def play(
 
 def _needs_building(source: Path) -> bool:
     if not source.exists():
-        raise FogwalkError(f"{source} does not exist; name a picture, a folder, or a URL that starts with http://")
+        shown = str(source).partition("?")[0]  # It may be a signed URL that lacks its scheme.
+        raise FogwalkError(f"{shown} does not exist; name a picture, a folder, or a URL that starts with http://")
     return not (source / "map").is_dir()

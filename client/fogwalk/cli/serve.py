@@ -1,9 +1,9 @@
 """fogwalk serve and fogwalk proxy"""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
@@ -37,19 +37,16 @@ def serve(
     seed: int,
 ) -> None:
     """Serve the maps of a res folder over HTTP."""
-    import logging
-
     from fogwalk_server.netsim.network import Network
     from fogwalk_server.netsim.sockets import simulating
     from fogwalk_server.server import MapServer
+    from fogwalk_server.server.running import listening, make_access_log, make_room
 
-    logger = None
-    if access_log:
-        logger = logging.Logger("access")
-        logger.addHandler(logging.StreamHandler(access_log))
+    logger = make_access_log(access_log) if access_log else None
     handle = MapServer(res, cache_bytes=int(cache * 2**20)).handle
     simulated = simulating(handle, Network(net, faults, seed)) if net or faults else None
-    _run(simulated or handle, host, port, f"Serving {res} at", exact_timers=bool(simulated), access_log=logger)
+    serving = listening(simulated or handle, host, port, access_log=logger, max_connections=make_room())
+    _run(serving, f"Serving {res} at", exact_timers=bool(simulated))
 
 
 @click.command(context_settings={"show_default": True})
@@ -59,22 +56,22 @@ def serve(
 @link_option
 @fault_options
 def proxy(url: str, host: str, port: int, net: str | None, faults: Sequence["Fault"], seed: int) -> None:
-    """Put a simulated link in front of any HTTP server."""
+    """Put a simulated link in front of any HTTP or WebSocket server."""
     from fogwalk_server.netsim.network import Network
-    from fogwalk_server.netsim.sockets import make_proxy
+    from fogwalk_server.netsim.proxy import proxying
+    from fogwalk_server.server.running import make_room
 
-    _run(make_proxy(url, Network(net, faults, seed)), host, port, "The proxy is at")
+    make_room()
+    _run(proxying(url, Network(net, faults, seed), host, port), "The proxy is at", exact_timers=True)
 
 
-def _run(
-    served: Any, host: str, port: int, greeting: str, *, exact_timers: bool = True, access_log: Any = None
-) -> None:
+def _run(serving: AbstractAsyncContextManager[str], greeting: str, *, exact_timers: bool) -> None:
     import asyncio
 
-    from fogwalk_server.server.running import fastest_loop, listening, make_room
+    from fogwalk_server.server.running import fastest_loop
 
     async def run() -> None:
-        async with listening(served, host, port, access_log=access_log, max_connections=make_room()) as url:
+        async with serving as url:
             click.echo(f"{greeting} {url}")
             await asyncio.Event().wait()
 

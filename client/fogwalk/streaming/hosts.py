@@ -40,7 +40,9 @@ def name_of(source: Source) -> str:
 
         return public_name(fspath(source))
     if not Path(source, "map").is_dir():
-        shown = fspath(source).rpartition("@")[2]
+        from fogwalk_format.urls import without_secrets
+
+        shown = without_secrets(fspath(source))
         raise InvalidValue(
             f"{shown} has no map folder; name the folder that holds map/, or a URL such as http://127.0.0.1:8000"
         )

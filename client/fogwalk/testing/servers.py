@@ -3,20 +3,18 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractAsyncContextManager, contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from aiohttp import web
-
 from fogwalk_server.netsim.faults import Fault, matches
 from fogwalk_server.netsim.link import Link
 from fogwalk_server.netsim.network import Exchange, Network
-from fogwalk_server.netsim.sockets import make_proxy, simulating
+from fogwalk_server.netsim.proxy import proxying
+from fogwalk_server.netsim.sockets import simulating
 from fogwalk_server.server import MapServer, listening
-from fogwalk_server.server.running import Handler
 
 from ..streaming.thread import LoopThread
 from .maps import make_map
@@ -27,11 +25,13 @@ POLL_SECONDS = 0.005
 class _Steered:
     """A change takes effect before the call returns, on responses under way too."""
 
-    def __init__(self, app: Callable[[Network], Handler | web.Application], link: str | Link | None, seed: int) -> None:
+    def __init__(
+        self, serving: Callable[[Network], AbstractAsyncContextManager[str]], link: str | Link | None, seed: int
+    ) -> None:
         self.log: list[Exchange] = []
         """Every request so far, in order of arrival."""
         self._network = Network(link, seed=seed, log=self.log)
-        self._thread = LoopThread(listening(app(self._network)), "fogwalk-test-server")
+        self._thread = LoopThread(serving(self._network), "fogwalk-test-server")
         self.url = self._thread.entered.result()
 
     def __enter__(self) -> Self:
@@ -86,14 +86,14 @@ class TileServer(_Steered):
         self.res = Path(res)
         (self.res / "map").mkdir(parents=True, exist_ok=True)
         self.add_map = partial(make_map, res)
-        super().__init__(lambda network: simulating(MapServer(res).handle, network), link, seed)
+        super().__init__(lambda network: listening(simulating(MapServer(res).handle, network)), link, seed)
 
 
 class Proxy(_Steered):
-    """Stands in front of any HTTP server."""
+    """Stands in front of any HTTP or WebSocket server."""
 
     def __init__(self, url: str, link: str | Link | None = None, *, seed: int = 0) -> None:
-        super().__init__(partial(make_proxy, url), link, seed)
+        super().__init__(partial(proxying, url), link, seed)
 
 
 def wait_until(condition: Callable[[], object], timeout: float = 10) -> None:

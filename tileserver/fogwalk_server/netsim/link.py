@@ -6,13 +6,14 @@ uses up the next bytes of that total, and whatever goes unused while the link id
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from fogwalk_format.errors import InvalidValue
 
 PACKET = 1500  # bytes, as Mahimahi counts them
+MAX_KBIT = 1e9
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Steady:
     kbit: float
 
     def __post_init__(self) -> None:
-        if not 0.001 <= self.kbit <= 1e9:
+        if not 0.001 <= self.kbit <= MAX_KBIT:
             raise InvalidValue(f"a rate must be from 1 bit to 1,000 Gbit a second, not {self.kbit} kbit")
 
     @property
@@ -64,7 +65,7 @@ class Outage(NamedTuple):
 
 @dataclass(frozen=True)
 class Link:
-    """A downlink that all connections share. Each round trip is up to `jitter` longer or shorter.
+    """A downlink and an uplink that all connections share. Each round trip is up to `jitter` longer or shorter.
 
     >>> link = Link(Steady(kbit=8), outages=(Outage(start=1, seconds=10),))
     >>> link.time_of(500), link.time_of(1500), link.total_by(5)
@@ -75,11 +76,17 @@ class Link:
     round_trip: float = 0
     jitter: float = 0
     outages: tuple[Outage, ...] = ()
+    up: Steady | Trace | None = None
+    """The uplink's capacity, if it has a limit."""
 
     def __post_init__(self) -> None:
         for earlier, later in pairwise(self.outages):
             if earlier.start + earlier.seconds > later.start:
                 raise InvalidValue(f"outages must be in order and apart, unlike {earlier} and {later}")
+
+    def reversed(self) -> "Link":
+        """The link as the server sees it, with the uplink's capacity."""
+        return replace(self, capacity=self.up or Steady(MAX_KBIT), up=self.capacity)
 
     def total_by(self, time: float) -> float:
         down = sum(min(max(time - start, 0), seconds) for start, seconds in self.outages)

@@ -1,6 +1,7 @@
 """One request's way through the simulated network, whether it came by a socket or in virtual time."""
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
@@ -30,6 +31,8 @@ class Exchange:
     outcome: str = "open"
     """Then "done", "cancelled" by the client, or "reset" or "cut" by a fault."""
     faults: tuple[str, ...] = ()
+    bytes_up: int = 0
+    """Of the request's body, or all that the client of a WebSocket has sent."""
 
 
 class Network:
@@ -84,24 +87,39 @@ class Network:
         finally:
             self._finish(exchange, "cancelled")
 
-    async def reply(self, exchange: Exchange, answer: Answer, *, new_connection: bool) -> Reply:
-        """The answer as the client gets it: late and perhaps spoilt. It or its body may raise Hangup."""
+    async def reply(self, exchange: Exchange, answer: Answer, *, new_connection: bool, upgrade: bool = False) -> Reply:
+        """The answer as the client gets it: late and perhaps spoilt. It or its body may raise Hangup.
+
+        An `upgrade` that succeeds has yet to `cross` back, together with whatever the server sends next.
+        """
         answer = self._spoilt(exchange, answer)
         await self.wire.until_up()
-        if link := self.wire.link:
-            trips = [
-                link.round_trip + self._jitter.uniform(-link.jitter, link.jitter) for _ in range(1 + new_connection)
-            ]
-            await asyncio.sleep(sum(trips))
+        await self.round_trips(1 + new_connection - upgrade / 2)
         for released, pattern in list(self.holds.items()):
             if matches(exchange.path, pattern):
                 await released.wait()
         reply = await answer()
+        if upgrade and reply.status != 101:
+            await self.round_trips(0.5)
         await self.wire.until_up()
         exchange.status = reply.status
         if reply.length == 0:
             self._finish(exchange, "done")
         return replace(reply, body=self._paced(exchange, reply))
+
+    async def upload(self, exchange: Exchange, pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        async for packet in self.wire.carry(self.wire.up, pieces):
+            exchange.bytes_up += len(packet)
+            yield packet
+
+    async def round_trips(self, count: float) -> None:
+        if link := self.wire.link:
+            trips = [link.round_trip + self._jitter.uniform(-link.jitter, link.jitter) for _ in range(math.ceil(count))]
+            await asyncio.sleep(sum(trips) * (count / len(trips)))
+
+    async def cross(self, sent_at: float) -> None:
+        """Wait until what was sent at a loop time has made half a round trip."""
+        await self.wire.cross(sent_at, self._jitter.uniform(-1, 1))
 
     def _spoilt(self, exchange: Exchange, answer: Answer) -> Answer:
         for index, fault in enumerate(self._faults + self._link_faults):
@@ -115,17 +133,11 @@ class Network:
         return answer
 
     async def _paced(self, exchange: Exchange, reply: Reply) -> AsyncIterator[bytes]:
-        clock = asyncio.get_running_loop().time
-        since = asked = clock()
-        async for piece in reply.body:
-            if clock() - asked > 0.005:  # The link idled while the server, or a fault, kept it waiting.
-                since = clock()
-            async for packet in self.wire.carry(piece, since):
-                exchange.bytes += len(packet)
-                if exchange.bytes == reply.length:  # The log must be complete before the client is.
-                    self._finish(exchange, "done")
-                yield packet
-            asked = clock()
+        async for packet in self.wire.carry(self.wire.down, reply.body):
+            exchange.bytes += len(packet)
+            if exchange.bytes == reply.length:  # The log must be complete before the client is.
+                self._finish(exchange, "done")
+            yield packet
         self._finish(exchange, "done")
 
     def _finish(self, exchange: Exchange, outcome: str) -> None:

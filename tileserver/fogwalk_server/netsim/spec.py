@@ -23,7 +23,7 @@ class Conditions(NamedTuple):
     faults: tuple[Fault, ...] = ()
 
 
-_SLOW_4G = Link(Steady(1638.4), 0.150)
+_SLOW_4G = Link(Steady(1638.4), 0.150, up=Steady(750))
 _FLAKES = (
     Status(503, retry_after=1, chance=0.03),
     Reset(chance=0.03),
@@ -36,17 +36,17 @@ _FLAKES = (
 )
 PRESETS = {
     "off": Conditions(),
-    "cable": Conditions(Link(Steady(5000), 0.028)),
-    "dsl": Conditions(Link(Steady(1500), 0.050)),
+    "cable": Conditions(Link(Steady(5000), 0.028, up=Steady(1000))),
+    "dsl": Conditions(Link(Steady(1500), 0.050, up=Steady(384))),
     "slow-4g": Conditions(_SLOW_4G),
-    "3g": Conditions(Link(Steady(700), 0.300)),
-    "edge": Conditions(Link(Steady(240), 0.840)),
+    "3g": Conditions(Link(Steady(700), 0.300, up=Steady(700))),
+    "edge": Conditions(Link(Steady(240), 0.840, up=Steady(200))),
     "flaky": Conditions(_SLOW_4G, _FLAKES),
 }
 FAULTS = {kind.__name__.lower(): kind for kind in (Status, Reset, Stall, Drip, Cut, Flip, Login)}
 LINK_FORMS = (
     f"a LINK is a preset ({', '.join(PRESETS)}), a rate and round trip such as 1600kbit,150ms, "
-    "or a Mahimahi trace file; any may be followed by ,40ms or ,jitter=20ms or ,outage=10s+5s"
+    "or a Mahimahi trace file; any may be followed by ,40ms or ,up=384kbit or ,jitter=20ms or ,outage=10s+5s"
 )
 
 _NUMBER = r"([0-9]{1,12}(?:\.[0-9]{1,12})?)"
@@ -58,23 +58,23 @@ def parse_link(text: str) -> Conditions:
     """Read a LINK.
 
     >>> parse_link("1.6 Mbit/s, 150 ms").link
-    Link(capacity=Steady(kbit=1600.0), round_trip=0.15, jitter=0, outages=())
+    Link(capacity=Steady(kbit=1600.0), round_trip=0.15, jitter=0, outages=(), up=None)
     """
     first, *terms = [text] if os.path.isfile(text) else text.split(",")
     link: Link | None
     faults: tuple[Fault, ...] = ()
     if _tidy(first) in PRESETS:
         link, faults = PRESETS[_tidy(first)]
-    elif rate := re.fullmatch(rf"{_NUMBER}([kmg]?)bit(?:/s)?", _tidy(first)):
-        link = Link(Steady(float(rate[1]) * _KBITS[rate[2]]))
-    elif os.path.isfile(first):
-        link = Link(read_trace(Path(first)))
+    elif capacity := _capacity(first):
+        link = Link(capacity)
     else:
         raise InvalidValue(f"{first!r} is not a link: {LINK_FORMS}")
 
     for term in terms:
         if link and (found := re.fullmatch(_TIME, _tidy(term))):
             link = replace(link, round_trip=_seconds(*found.groups()))
+        elif link and _tidy(term).startswith("up=") and (capacity := _capacity(term.partition("=")[2].strip())):
+            link = replace(link, up=capacity)
         elif link and (found := re.fullmatch(f"jitter={_TIME}", _tidy(term))):
             link = replace(link, jitter=_seconds(*found.groups()))
         elif link and (found := re.fullmatch(rf"outage={_TIME}\+{_TIME}", _tidy(term))):
@@ -122,6 +122,12 @@ def read_trace(file: Path) -> Trace:
     if not times[-1]:
         raise InvalidValue(f"{file} is not a Mahimahi trace: it needs a line with a time above 0 ms")
     return Trace(tuple(times[1:]))
+
+
+def _capacity(term: str) -> Steady | Trace | None:
+    if rate := re.fullmatch(rf"{_NUMBER}([kmg]?)bit(?:/s)?", _tidy(term)):
+        return Steady(float(rate[1]) * _KBITS[rate[2]])
+    return read_trace(Path(term)) if os.path.isfile(term) else None
 
 
 def _tidy(term: str) -> str:

@@ -16,9 +16,10 @@ CONTENT_TYPES = {
     "json": "application/json",
     "bin": "application/octet-stream",
 }
-FOR_EVER = "max-age=31536000, immutable"
-REVALIDATE = "no-cache"
-NEVER = "no-store"
+# Without no-transform, a CDN may recompress a picture, which then fails its hash.
+FOR_EVER = "max-age=31536000, immutable, no-transform"
+REVALIDATE = "no-cache, no-transform"
+NEVER = "no-store, no-transform"
 MAX_RANGE_LENGTH = 400  # characters; a longer Range header is ignored
 
 _RANGE = re.compile(r"bytes=(?:([0-9]+)-([0-9]*)|-([0-9]+))")

@@ -3,11 +3,12 @@
 import asyncio
 import logging
 import os
+import re
 import sys
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
-from typing import Any
+from contextlib import asynccontextmanager, closing, suppress
+from typing import Any, TextIO
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -73,15 +74,37 @@ async def listening(
     else:
         runner = web.ServerRunner(_Server(served, max_connections, **options), shutdown_timeout=0.5)
     await runner.setup()
+    assert runner.server
     try:
-        try:
-            await web.TCPSite(runner, host, port, backlog=SPARE_FILES * 4).start()
-        except (OSError, UnicodeError) as error:
-            cause = os.strerror(number) if (number := getattr(error, "errno", None) or 0) > 0 else error
-            raise FogwalkError(f"cannot listen on {host} port {port} ({cause}); try another --host or --port") from None
-        yield str(URL.build(scheme="http", host=host or "0.0.0.0", port=runner.addresses[0][1]))
+        async with accepting(runner.server, host, port) as url:
+            yield url
     finally:
         await runner.cleanup()
+
+
+@asynccontextmanager
+async def accepting(protocol: Callable[[], asyncio.Protocol], host: str, port: int) -> AsyncIterator[str]:
+    """Accept connections while the block lasts, and give the URL."""
+    try:
+        server = await asyncio.get_running_loop().create_server(protocol, host, port, backlog=SPARE_FILES * 4)
+    except (OSError, UnicodeError) as error:
+        cause = os.strerror(number) if (number := getattr(error, "errno", None) or 0) > 0 else error
+        raise FogwalkError(f"cannot listen on {host} port {port} ({cause}); try another --host or --port") from None
+    with closing(server):
+        yield str(URL.build(scheme="http", host=host or "0.0.0.0", port=server.sockets[0].getsockname()[1]))
+
+
+def make_access_log(stream: TextIO) -> logging.Logger:
+    """One that leaves out queries, where signed URLs have their tokens."""
+
+    def hide_queries(record: logging.LogRecord) -> bool:
+        record.msg = re.sub(r'\?\S*?(?="? )', "", record.msg)
+        return True
+
+    logger = logging.Logger("access")
+    logger.addFilter(hide_queries)
+    logger.addHandler(logging.StreamHandler(stream))
+    return logger
 
 
 def make_room() -> int:
