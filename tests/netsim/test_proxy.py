@@ -61,6 +61,8 @@ CALLS = {
     "not modified": (GET, b"HTTP/1.1 304 Same\r\nContent-Length: 77\r\n\r\n"),
     "odd headers": (b"GET / HTTP/1.1\r\n" + ODD + b"hOsT:HOST\r\n\r\n", OK.replace(b"OK\r\n", b"Tr\xe8s bien\r\n" + ODD)),
     "long headers": (GET.replace(b"Host", LONG + b"Host"), OK.replace(b"Content", LONG + b"Content")),
+    "own origin": (b"GET / HTTP/1.1\r\nOrigin: http://HOST\r\nHost: HOST\r\n\r\n", OK),
+    "other origin": (b"GET / HTTP/1.1\r\nOrigin: http://other\r\nHost: HOST\r\n\r\n", OK),
     "long url": (GET.replace(b"/ ", b"/?" + b"q" * 50_000 + b" "), OK),
     "raw path": (GET.replace(b"GET /", b"BREW //a/../%2f%7e%zz+\xc3\xa9\xff?"), OK),
     "asterisk": (GET.replace(b"GET /", b"OPTIONS *"), OK),

@@ -29,6 +29,8 @@ class Upstream:
 
     def address(self, request: Head) -> bytes:
         """A request's head, with the host, path, query and password of the server's URL."""
+        own_origins = [b"http://" + host for host in request.words(b"host")]  # Servers compare the two headers.
+        request.change(b"origin", lambda origin: str(self).encode() if origin.lower() in own_origins else origin)
         request.change(b"host", lambda _: str(self._url.host_port_subcomponent).encode())
         if (self._url.user or self._url.password) and not request.words(b"authorization"):
             login = f"{self._url.user or ''}:{self._url.password or ''}".encode()
