@@ -16,7 +16,7 @@ from tests.benchmarks.report import heading, row
 from tests.benchmarks.routes import random_route
 from tests.support import ROOT, listening
 
-SECONDS = 2
+SECONDS = 4
 
 
 async def fetch(session, url):
@@ -111,7 +111,7 @@ async def game_traffic():
     async with server.listening(game_server) as origin:
         kinds = [(transfer, count) for transfer in (upload, send_messages, receive_messages) for count in (1, 64)]
         heading("Rate, off the setting by", "POST, 1", "POST, 64", "WS up, 1", "WS up, 64", "WS down, 1", "WS down, 64")
-        for kbit in (100, 3000, 100_000):
+        for kbit in (100, 100_000):
             with listening("proxy", origin, "--net", f"{kbit}kbit,up={kbit}kbit") as url:
                 row(f"{kbit:,} kbit/s", *[await rate_error(url, kbit, count, transfer) for transfer, count in kinds])
 

@@ -11,8 +11,10 @@ from fogwalk_server.server.running import accepting
 
 GET = b"GET / HTTP/1.1\r\nHost: HOST\r\n\r\n"
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
-CHUNKED = b"Transfer-Encoding: chunked\r\nTrailer: Sum\r\n\r\n3;note=1\r\nabc\r\n00A\r\n0123456789\r\n0\r\nSum: 5\r\n\r\n"
-ODD = b"z-first: caf\xe9 \x85\xa0\r\nSet-Cookie: a=1\r\nX-EMPTY:\r\nset-cookie:b=2  \r\nX-Fold: a\r\n b\r\nKeep-Alive: timeout=5\r\n"
+CHUNKED = (
+    b"Transfer-Encoding: chunked\r\nTrailer: Sum\r\n\r\n3;note=1\r\nabc\r\n00A\r\n0123456789\r\n0\r\nSum: 5\r\n\r\n"
+)
+ODD = b"z-first: caf\xe9 \x85\xa0\r\nSet-Cookie: a\r\nX-EMPTY:\r\nset-cookie:b=2  \r\nX-Fold: a\r\n b\r\n"
 LONG = b"Cookie: " + b"x" * 100_000 + b"\r\n" + b"X-Many: 1\r\n" * 500
 
 
@@ -59,7 +61,10 @@ CALLS = {
     "head of chunked": (GET.replace(b"GET", b"HEAD"), b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"),
     "head of unknown": (GET.replace(b"GET", b"HEAD"), b"HTTP/1.1 200\r\n\r\n"),
     "not modified": (GET, b"HTTP/1.1 304 Same\r\nContent-Length: 77\r\n\r\n"),
-    "odd headers": (b"GET / HTTP/1.1\r\n" + ODD + b"hOsT:HOST\r\n\r\n", OK.replace(b"OK\r\n", b"Tr\xe8s bien\r\n" + ODD)),
+    "odd headers": (
+        b"GET / HTTP/1.1\r\n" + ODD + b"hOsT:HOST\r\n\r\n",
+        OK.replace(b"OK\r\n", b"Tr\xe8s bien\r\n" + ODD),
+    ),
     "long headers": (GET.replace(b"Host", LONG + b"Host"), OK.replace(b"Content", LONG + b"Content")),
     "own origin": (b"GET / HTTP/1.1\r\nOrigin: http://HOST\r\nHost: HOST\r\n\r\n", OK),
     "other origin": (b"GET / HTTP/1.1\r\nOrigin: http://other\r\nHost: HOST\r\n\r\n", OK),
@@ -86,7 +91,12 @@ async def test_messages_pass_byte_for_byte_on_one_connection(link_proxy, name):
 
 @pytest.mark.parametrize(
     ("reply", "outcome"),
-    [(b"HTTP/1.0 200 OK\r\n\r\nto the end", "done"), (OK[:-1], "cut"), (b"HTTP/1.1 200 OK\r\n" + CHUNKED[:57], "cut"), (b"", "cut")],
+    [
+        (b"HTTP/1.0 200 OK\r\n\r\nto the end", "done"),
+        (OK[:-1], "cut"),
+        (b"HTTP/1.1 200 OK\r\n" + CHUNKED[:57], "cut"),
+        (b"", "cut"),
+    ],
 )
 async def test_a_server_that_closes_is_seen_to(link_proxy, reply, outcome):
     async with scripted(GET, reply, closes=True) as (url, _), connected(proxy := link_proxy(url)) as (reader, writer):

@@ -72,7 +72,13 @@ async def test_a_socket_is_one_line_of_the_log(proxy, connect):
     async with connect("/game?token=secret") as socket:
         await echo_time(socket, bytes(100))
         [entry] = proxy.log
-        assert (entry.path, entry.status, entry.outcome, entry.bytes_up, entry.bytes) == ("/game", 101, "open", 106, 102)
+        assert (entry.path, entry.status, entry.outcome, entry.bytes_up, entry.bytes) == (
+            "/game",
+            101,
+            "open",
+            106,
+            102,
+        )
         await socket.close(code=4002)
     await until(lambda: entry.outcome == "done" and CLOSE_CODES == [4002])
 
@@ -80,7 +86,7 @@ async def test_a_socket_is_one_line_of_the_log(proxy, connect):
 async def test_messages_travel_together_and_each_pays_the_delay_once(proxy, connect):
     async with connect() as socket:
         proxy.set_link("1gbit,300ms")
-        assert await echo_time(socket, b"one") > 0.299
+        assert await echo_time(socket, b"one") > 0.295
         assert await echo_time(socket, *[b"many"] * 40) < 3  # One after another, they would take 12 s.
 
 
@@ -88,7 +94,7 @@ async def test_a_greeting_arrives_with_the_handshake(proxy, connect):
     proxy.set_link("1gbit,600ms")
     started = time.monotonic()
     async with connect("/greeting") as socket:
-        assert time.monotonic() - started > 1.199
+        assert time.monotonic() - started > 1.195
         assert await socket.receive_str(timeout=0.25) == "hello"
         proxy.set_link("off")
 

@@ -13,7 +13,17 @@ import pytest
 
 from fogwalk import MapClient, Streamer, Streaming
 from fogwalk.testing import make_map, until
-from tests.support import JPEG_ERROR, ROOT, assert_no_byte_twice, difference, fogwalk, free_port, nginx, running, wait_for_port
+from tests.support import (
+    JPEG_ERROR,
+    ROOT,
+    assert_no_byte_twice,
+    difference,
+    fogwalk,
+    free_port,
+    nginx,
+    running,
+    wait_for_port,
+)
 
 MAP = "大 Inn+Cellar"
 
@@ -91,9 +101,9 @@ async def walk_in_ranges(watched, res, *, has_ranges):
 
 def test_the_manuals_nginx_lines_forbid_changes_on_the_way(tmp_path):
     make_map(tmp_path, size=(64, 64))
-    with with_nginx(tmp_path) as (url, _):
-        with request(Request(f"{url}/map/test/0/0.jpg", headers={"Range": "bytes=0-9"})) as response:
-            assert (response.status, response.headers["Cache-Control"]) == (206, "no-cache, no-transform")
+    ranged = {"Range": "bytes=0-9"}
+    with with_nginx(tmp_path) as (url, _), request(Request(f"{url}/map/test/0/0.jpg", headers=ranged)) as response:
+        assert (response.status, response.headers["Cache-Control"]) == (206, "no-cache, no-transform")
 
 
 @pytest.mark.parametrize("host", [with_nginx, with_python, with_seaweedfs])

@@ -39,7 +39,9 @@ async def bucket(tmp_path):
         bucket.asked.append(query)
         response = await server.handle(request, unquote_plus(path))
         if response.status == 404 or not query.endswith(bucket.query):
-            return web.Response(status=403, text="<Error><Code>AccessDenied</Code></Error>", content_type="application/xml")
+            return web.Response(
+                status=403, text="<Error><Code>AccessDenied</Code></Error>", content_type="application/xml"
+            )
         return response
 
     async with listening(handle) as bucket.origin:
@@ -67,7 +69,9 @@ async def test_the_query_goes_with_every_request_as_it_was_encoded(bucket, link_
 async def test_a_new_token_finds_the_old_cache_and_saves_and_neither_holds_one(bucket, tmp_path):
     async def play():
         settings = Streaming(cache_dir=tmp_path / "kept/cache")
-        with MapClient(f"{bucket.origin}?{bucket.query}", streaming=settings, save_dir=tmp_path / "kept/saves") as client:
+        with MapClient(
+            f"{bucket.origin}?{bucket.query}", streaming=settings, save_dir=tmp_path / "kept/saves"
+        ) as client:
             await until(lambda: client.update(1 / 60) or (client.world and client.is_sharp))
         return {path.parts[:2] for path in snapshot(tmp_path / "kept")}
 
@@ -115,7 +119,9 @@ def test_the_access_log_has_no_query(tmp_path):
 async def test_macos_trusts_its_keychain_unless_a_file_is_named(tmp_path, monkeypatch, link_proxy):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    subprocess.run(
+        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(certificate, key)
     make_map(tmp_path, size=(700, 300))

@@ -210,6 +210,6 @@ class _Call:
                 yield packet
 
         up = network.upload(exchange, read_pieces(connection.reader, None))
-        self._uploading = asyncio.create_task(relay(up, connection.server[1], network))
-        await relay(down(), connection.writer, network)
+        self._uploading = asyncio.create_task(relay(up, network.wire.up, connection.server[1], network))
+        await relay(down(), network.wire.down, connection.writer, network)
         await self._uploading

@@ -8,20 +8,20 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from .network import Network
+from .wire import Lane
 
 
-async def relay(packets: AsyncIterator[bytes], writer: asyncio.StreamWriter, network: Network) -> None:
+async def relay(packets: AsyncIterator[bytes], lane: Lane, writer: asyncio.StreamWriter, network: Network) -> None:
     """Deliver one direction, and then its end. Packets travel together, so none waits out another's delay."""
-    clock = asyncio.get_running_loop().time
     travelling: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue()  # It holds what the link sends in one delay.
 
     async def send() -> None:
         try:
             async for packet in packets:
-                travelling.put_nowait((clock(), packet))
+                travelling.put_nowait((network.wire.sent_at(lane), packet))
                 await writer.drain()  # A receiver that does not read holds up the sender.
         finally:
-            travelling.put_nowait((clock(), b""))
+            travelling.put_nowait((asyncio.get_running_loop().time(), b""))
 
     sending = asyncio.create_task(send())
     try:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from .link import PACKET, Link
 
 TURN_SECONDS = 0.002  # On a fast link a turn is several packets, since timers are no finer than this.
+TIMER_SECONDS = 0.001  # The event loop rounds each wait up to this.
 MAX_CREDIT = 0.1  # seconds of lateness that are made up for; more would come as a burst
 IDLE_SECONDS = 0.0005  # A sender that takes longer to give its next piece did not have it ready.
 
@@ -53,6 +54,11 @@ class Wire:
 
     async def until_up(self) -> None:
         await self._until(self.down, lambda link: link.up_at(self._now()))
+
+    def sent_at(self, lane: Lane) -> float:
+        """The loop time at which the packet just carried was due, which its timer will have missed by a little."""
+        late = self._now() - lane.link.time_of(lane.used) if lane.link else 0
+        return asyncio.get_running_loop().time() - min(late, TIMER_SECONDS)
 
     async def cross(self, sent_at: float, swing: float) -> None:
         """Wait until what was sent at a loop time is at the other end. `swing` is its share of the jitter."""
