@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import sys
 from collections import Counter
@@ -113,6 +114,17 @@ def nginx(folder, server):
     with running(program("nginx"), "-e", folder / "error.log", "-c", folder / "nginx.conf"):
         wait_for_port(port)
         yield f"http://127.0.0.1:{port}"
+
+
+def self_signed(folder):
+    """A TLS context for a server on loopback, and the file of its certificate."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    command = [program("openssl"), *request.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate, key)
+    return context, certificate
 
 
 def picture(file):

@@ -2,7 +2,6 @@
 
 import asyncio
 import ssl
-import subprocess
 import sys
 from contextlib import closing
 from types import SimpleNamespace
@@ -18,7 +17,7 @@ from fogwalk_format.tls import system_trust
 from fogwalk_server.child import ChildServer
 from fogwalk_server.server import MapServer, listening
 from tests import support
-from tests.support import assert_fails, dead_url, fogwalk, program, snapshot
+from tests.support import assert_fails, dead_url, fogwalk, self_signed, snapshot
 
 QUERY = "Policy=a%2fb%7E~_&Signature=SECRET%2B+%3D=&flag"
 MAP = "Inn+Cellar 100%"
@@ -117,13 +116,7 @@ def test_the_access_log_has_no_query(tmp_path):
 
 
 async def test_macos_trusts_its_keychain_unless_a_file_is_named(tmp_path, monkeypatch, link_proxy):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(certificate, key)
+    context, certificate = self_signed(tmp_path)
     make_map(tmp_path, size=(700, 300))
     runner = web.ServerRunner(web.Server(MapServer(tmp_path).handle))
     await runner.setup()

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import json
 import os
-import ssl
 import subprocess
 import sys
 import time
@@ -23,7 +22,7 @@ from fogwalk.streaming.planner import Planner
 from fogwalk.testing import Cut, Flip, Login, Status, make_map, simulate_walk, until
 from fogwalk.testing.walks import follow
 from fogwalk_server.server import listening, mount
-from tests.support import JPEG_ERROR, assert_no_byte_twice, dead_url, difference, program, stitched
+from tests.support import JPEG_ERROR, assert_no_byte_twice, dead_url, difference, self_signed, stitched
 
 NO_CACHE = Streaming(cache_dir=None)
 WHOLE = (0, 0, 1000, 600)
@@ -298,13 +297,7 @@ async def test_the_proxy_variables_are_followed_except_for_loopback(server, res,
 
 
 async def test_https_works_with_a_trusted_certificate_only(res, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(certificate, key)
+    context, certificate = self_signed(tmp_path)
     runner = web.AppRunner(make_app(res))
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=context).start()
