@@ -155,7 +155,7 @@ async def test_200_map_changes_leave_tasks_sockets_and_memory_flat(server):
             await streamer.open(("usual", "small")[change % 2])
             await streamer.read((change * 20 % 900 if change % 2 else change * 20, 100, 50, 50))
             if change in (39, 199):
-                await until(lambda: not streamer.stats.in_flight)
+                await until(lambda: len(asyncio.all_tasks()) == 1)
                 gc.collect()
                 counts.append((len(asyncio.all_tasks()), len(psutil.Process().net_connections())))
                 assert streamer._loader.memory.used <= 8 * 2**20
