@@ -15,7 +15,7 @@ CLIENT = {
     "pytest_plugin": "testing",
     "cli": "viewer streaming fog route styles server.builder server.child server.live server.netsim server.server",
     "testing": "streaming route server.builder server.netsim server.server",
-    "viewer": "__init__ fog route",
+    "viewer": "__init__ drawing fog route",
     "__init__": "client drawing streaming world fog styles server.builder server.server",
     "drawing": "client streaming world fog styles",
     "client": "saves streaming world fog styles",

@@ -28,6 +28,16 @@ def run(*command):
     subprocess.run(command, cwd=HOME, env=ENV, check=True)
 
 
+def python(*arguments):
+    """Its output goes through a pipe, since under Wine it cannot start with a file for that."""
+    command = ["xvfb-run", "-a", "-s", "-screen 0 1920x1200x24", "wine", PYTHON / "python.exe", *arguments]
+    with subprocess.Popen("cat", stdin=subprocess.PIPE) as cat:
+        try:
+            return subprocess.run(command, cwd=ROOT, env=ENV, stdout=cat.stdin, stderr=cat.stdin)
+        finally:
+            subprocess.run(["wineserver", "--kill"], env=ENV)  # Only the programs of this prefix.
+
+
 def requirements():
     """pip reads markers for the platform that it runs on, so Windows's are settled here."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -46,8 +56,7 @@ def install():
     run("ld", "-m", "i386pep", "--shared", "-e", "0", "bcrypt.def", "-o", PYTHON / "bcryptprimitives.dll")
     run("winecfg", "-v", "win10")
     offline = "--no-deps --no-index --no-build-isolation --no-warn-script-location"
-    run("wine", PYTHON / "python.exe", "-m", "pip", "install", "-q", *offline.split(), "-e", f"Z:{ROOT}")
-    run("wineserver", "--wait")  # Its desktop has no display.
+    python("-m", "pip", "install", "-q", *offline.split(), "-e", ".").check_returncode()
 
 
 def main():
@@ -59,11 +68,7 @@ def main():
         print(f"Installing Windows Python, Fogwalk and its test tools into {HOME}", flush=True)
         install()
         stamp.write_text(wanted, encoding="utf-8")
-    pytest = ["wine", PYTHON / "python.exe", "-m", "pytest", *sys.argv[1:]]
-    try:
-        return subprocess.run(["xvfb-run", "-a", "-s", "-screen 0 1920x1200x24", *pytest], cwd=ROOT, env=ENV).returncode
-    finally:
-        subprocess.run(["wineserver", "--kill"], env=ENV)  # Only the programs of this prefix.
+    return python("-m", "pytest", *sys.argv[1:]).returncode
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ def on_refresh(dt):
 
 def draw_hero(opacity):
     hero.position, hero.opacity = view.camera.to_window((view.focus[0], view.focus[1] - 10)), int(255 * opacity)
+    hero.radius = 10 * view.camera.zoom
     hero.draw()
 
 

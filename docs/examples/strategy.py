@@ -11,7 +11,8 @@ UNITS, SPEED, SIGHT = 1000, 40, 12  # px a second; cells
 COLOURS = [(90, 170, 255), (255, 90, 70)]
 
 window = pyglet.window.Window(1280, 720)
-views = [fogwalk.MapView(window, sys.argv[1], sight=0, viewport=(642 * team, 0, 638, 720)) for team in (0, 1)]
+half = window.width // 2 - 2, window.height
+views = [fogwalk.MapView(window, sys.argv[1], sight=0, viewport=(x, 0, *half)) for x in (0, window.width - half[0])]
 dice = np.random.default_rng(1)
 teams = np.arange(UNITS) % 2
 places, headings = np.zeros((UNITS, 2)), dice.normal(size=(UNITS, 2))

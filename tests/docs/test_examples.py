@@ -81,6 +81,12 @@ def test_a_server_tells_each_team_only_what_it_sees():
     ]
 
 
+def test_the_readme_has_commands_for_powershell_5():
+    [commands] = re.findall(r"```powershell\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    assert "fogwalk play" in commands and "tests/run.py" in commands
+    assert not re.search(r"&&|\|\||python3|/bin/", commands)
+
+
 def test_the_readme_shows_the_pyglet_example_as_it_is():
     [shown] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
     assert (EXAMPLES / "in_pyglet.py").read_text("utf-8").endswith(shown)

@@ -69,18 +69,26 @@ def _follow(source: Path, res: Path, map_id: str | None) -> None:
 
     def build() -> None:
         maps.build()
-        print(json.dumps([draft.error for draft in maps.drafts if draft.error]), flush=True)
+        with suppress(OSError):  # The parent has gone. Windows calls its closed pipe an invalid argument.
+            print(json.dumps([draft.error for draft in maps.drafts if draft.error]), flush=True)
 
     # Not before the imports: on Windows, a read of standard input holds up the loading of libraries.
-    Thread(target=_stop_with_parent, daemon=True).start()
+    Thread(target=_stop_with_parent, args=[_take_input()], daemon=True).start()
     maps = LinkedMaps(source, res, map_id)
     build()
     for _ in edits(lambda: maps.drafts):
         build()
 
 
-def _stop_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _take_input() -> int:
+    """Move standard input aside. On Windows, a library that looks at it as it loads would hang until a read ends."""
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return pipe
+
+
+def _stop_with_parent(pipe: int) -> None:
+    os.read(pipe, 1)
     _thread.interrupt_main(signal.SIGTERM)
 
 
@@ -93,7 +101,7 @@ if __name__ == "__main__":
     source, res, map_id = json.loads(sys.argv[1])
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGTERM, _stop)
-    with suppress(KeyboardInterrupt, BrokenPipeError):
+    with suppress(KeyboardInterrupt):
         _follow(Path(source), Path(res), map_id)
     signal.signal(signal.SIGTERM, lambda *_: None)
     shutil.rmtree(res, ignore_errors=True)

@@ -45,7 +45,7 @@ def _size(text: str) -> tuple[int, int]:
 @header_option
 @link_option
 @click.option("--no-hud", "hud", flag_value=False, default=True, show_default=False, help="Hide the minimap and help.")
-@click.option("--headless", is_flag=True, help="Draw through EGL, with no window. With no route, take the tour.")
+@click.option("--headless", is_flag=True, help="Show no window. With no route, take the tour.")
 @click.option("--tour", is_flag=True, help="Walk the map unattended, through a portal, and exit.")
 @click.option("--route", type=Path, metavar="FILE", help='Follow {"points": [[seconds, x, y], ...]} and exit.')
 @click.option("--trace", type=click.File("w", lazy=True), metavar="FILE", help="Write a line of JSON for each frame.")

@@ -16,7 +16,7 @@ from ..world import Camera
 from . import corner_tiles, shaders
 from .gpu import Painter, Texture
 
-VIEW_TEXEL = 2.5  # window units, at least; fog is soft, and the cost goes as the square of this
+VIEW_TEXEL = 2.5  # points, at least; fog is soft, and the cost goes as the square of this
 MINIMAP_TEXEL = 0.7
 MINIMAP_SECONDS = 1 / 40  # at least, between its refreshes: every other frame at 60 a second
 SMALLEST_TILE = 2  # texels; zoomed out further, tile fog is drawn smooth
@@ -39,7 +39,7 @@ class FogLayer:
         # A picture is made from what was known before this frame, so that it eases wherever the camera has gone.
         if self._view is None:
             self._known.follow(*sight)
-        level = level_for(self._known.cell_size, VIEW_TEXEL / camera.zoom)
+        level = level_for(self._known.cell_size, VIEW_TEXEL * camera.screen.point / camera.zoom)
         view = self._fitted(camera.view.clipped(self._bounds), level)
         self._known.follow(*sight)
         self._time += min(dt, 60)

@@ -17,6 +17,7 @@ from ..styles import FogStyle, OccluderMode, choose
 from ..world import Screen
 from .actors import Actor
 from .gpu import read_pixels
+from .macos import at_quit, units_per_point
 from .renderer import Renderer
 
 
@@ -55,6 +56,7 @@ class MapView(MapClient):
         super().__init__(
             url, map_id, at=at, fog=fog, sight=sight, zoom=zoom, look=look, streaming=streaming, save_dir=save_dir
         )
+        self._saving_at_quit = at_quit(self._save_at_last)
 
     def draw(self, actors: Actor | Iterable[Actor] = ()) -> None:
         """Draw all the layers. To draw between them, call the next three instead, the ground first."""
@@ -95,6 +97,7 @@ class MapView(MapClient):
 
     def close(self) -> None:
         """Save, stop loading and free the textures. Call it before the window closes."""
+        self._saving_at_quit.close()
         super().close()
         self._renderer.delete()
 
@@ -104,7 +107,7 @@ class MapView(MapClient):
         size = pixels[0] / density, pixels[1] / density
         viewport = Rect(*(self.viewport or (0, 0, *size)))
         self.size = viewport.width, viewport.height
-        return Screen(viewport, size, density)
+        return Screen(viewport, size, density, units_per_point(self._window))
 
     def _show(self, dt: float) -> None:
         self._renderer.update(self, dt)

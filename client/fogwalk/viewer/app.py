@@ -1,10 +1,11 @@
 """The viewer's frame loop and its input."""
 
 import json
+import signal
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from typing import Protocol
 
@@ -13,6 +14,7 @@ from PIL import Image
 from pyglet.window import BaseWindow, key, mouse
 
 from .. import FogStyle, FogwalkError, MapView, OccluderMode, Unavailable, World
+from ..drawing.macos import at_quit
 from .game import Game
 from .hud import Hud
 from .options import Options
@@ -58,14 +60,31 @@ def run(window: BaseWindow, url: str, server: LinkControl | None, edits: Edits |
     )
     with closing(Game(view)) as game:
         viewer = Viewer(window, game, server, edits, options)
-        pyglet.clock.schedule_interval(window.draw, FRAME_SECONDS)
-        with suppress(KeyboardInterrupt):
-            pyglet.app.run(None)
+
+        def take_screenshot() -> None:
+            if options.screenshot:
+                viewer.draw(0)
+                Image.fromarray(view.screenshot()).save(options.screenshot, "PNG")
+
+        with at_quit(take_screenshot):
+            _run_frames()
         if viewer.failure:
             raise viewer.failure
-        if options.screenshot:
-            viewer.draw(0)
-            Image.fromarray(view.screenshot()).save(options.screenshot, "PNG")
+        take_screenshot()
+
+
+def _run_frames() -> None:
+    """The first Ctrl-C ends the loop, and raises nothing: where the system calls the frame, that would be lost."""
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        pyglet.app.exit()
+
+    usual = signal.signal(signal.SIGINT, stop)
+    try:
+        pyglet.app.run(FRAME_SECONDS)  # Given no interval, an M1 Mac polls every 0.1 ms.
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 class Viewer:

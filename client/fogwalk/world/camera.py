@@ -29,6 +29,8 @@ class Screen(NamedTuple):
     """Of the whole window."""
     density: float = 1
     """Screen pixels per window unit: 2 on a typical HiDPI screen."""
+    point: float = 1
+    """Window units per map pixel at a zoom of 1: 2 where a window counts in the pixels of a Retina screen."""
 
 
 class Camera(NamedTuple):
@@ -41,7 +43,7 @@ class Camera(NamedTuple):
 
     view: Rect
     zoom: float
-    """Window units per map pixel."""
+    """Window units per map pixel: the view's zoom, times `screen.point`."""
     screen: Screen
 
     @property
@@ -95,6 +97,7 @@ class Rig:
         _, _, width, height = screen.viewport
         if not (width > 0 and height > 0):
             raise InvalidValue(f"a viewport must have a width and a height, unlike {tuple(screen.viewport)}")
+        width, height = width / screen.point, height / screen.point
         widest = min(width / bounds.width, height / bounds.height, 1) if bounds else 0
         self._goal, before = max(self._goal, widest), max(self.zoom, widest)
         self.zoom = before * (self._goal / before) ** (1 - math.exp(-ZOOM_RATE * dt))
@@ -107,12 +110,13 @@ class Rig:
         if self.zoom != before and bounds:
             # Start from where the camera really is, which at the map's edge is not where it wants to be.
             x, y = Rect(0, 0, width / before, height / before).centred_on(centre).slid_into(bounds).centre
-            shift = 1 / before - 1 / self.zoom
+            shift = (1 / before - 1 / self.zoom) / screen.point
             centre = x + self._pivot[0] * shift, y + self._pivot[1] * shift
         self._pan, self._focus = (centre[0] - focus[0], centre[1] - focus[1]), focus
 
         view = view.centred_on(centre).slid_into(bounds) if bounds else view.centred_on(centre)
         # Starting on a whole pixel keeps a moving picture from shimmering. Rounding down keeps it on the map.
-        scale = self.zoom * screen.density
+        zoom = self.zoom * screen.point
+        scale = zoom * screen.density
         x, y = (math.floor(start * scale + 1e-6) / scale for start in view[:2])
-        return Camera(view._replace(x=x, y=y), self.zoom, screen)
+        return Camera(view._replace(x=x, y=y), zoom, screen)
