@@ -110,6 +110,11 @@ def test_the_spawn_is_not_in_a_small_pen_in_a_field(tmp_path):
     assert not (250 < x < 350 and 150 < y < 250)
 
 
+def test_a_room_that_the_picture_cuts_off_is_no_sea(tmp_path):
+    file = hall(tmp_path, [[(0, 2), (5, 2)], [(6, 2), (12, 2)]], [([(5, 2), (6, 2)], True)])
+    assert manifest_of(build(file, tmp_path).folder).spawn[1] > 100
+
+
 def test_a_broken_file_is_named(tmp_path):
     for text, message in [
         ("{}", "resolution"),

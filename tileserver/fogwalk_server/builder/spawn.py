@@ -65,8 +65,9 @@ def _main_room(source: Source, walls: Grid, cells: Tiling) -> Grid:
     chosen = _narrowed(sizes > 0, sizes >= NOOK * sizes.sum())
     chosen = _narrowed(chosen, has_portal | has_door)
     border = np.concatenate([rooms[0], rooms[-1], rooms[:, 0], rooms[:, -1]])
-    is_outside = (np.bincount(border, minlength=len(sizes)) > len(border) / 2) & ~has_portal
-    if sizes[chosen & ~is_outside].sum() > INDOORS * sizes[is_outside].sum():
+    on_border = np.bincount(border, minlength=len(sizes))
+    is_outside, is_inside = (on_border > len(border) / 2) & ~has_portal, chosen & (on_border == 0)
+    if sizes[is_outside].any() and sizes[is_inside].sum() > INDOORS * sizes[is_outside].sum():
         chosen &= ~is_outside
     main: Grid = rooms == np.argmax(sizes * chosen)
     return main

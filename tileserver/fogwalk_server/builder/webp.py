@@ -20,6 +20,8 @@ def save_lossless(image: Image.Image, file: Path) -> None:
 
 def encode_item(picture: Image.Image, quality: int) -> bytes:
     """`quality` is the chunks'."""
+    if quality == LOSSLESS:  # The usual effort takes 25 times as long, to save a quarter of the bytes.
+        return encode_webp(np.asarray(picture), lossless=True, effort=0)
     if quality + EXTRA_QUALITY >= LOSSLESS or picture.getcolors(FEW_COLOURS):
         return encode_webp(np.asarray(picture), lossless=True)
     return encode_webp(_with_margin(picture), Q=quality + EXTRA_QUALITY, smart_subsample=True)
