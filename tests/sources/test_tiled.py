@@ -8,6 +8,8 @@ from PIL import Image
 
 from fogwalk import BuildError, build
 from fogwalk.world import Walls, find_path
+from fogwalk_server.sources import read_source
+from fogwalk_server.sources.style import is_pixel_art
 from tests.builder.test_build import grid
 from tests.sources.tiled import D, H, V, by_tiled, drawn, endless, layer, share_unlike, thing, things
 from tests.support import lacking, manifest_of, occluders_of, shared
@@ -280,3 +282,8 @@ def test_tileds_other_files_are_named_for_what_they_are(tmp_path, name, content,
     (tmp_path / name).write_text(content)
     with pytest.raises(BuildError, match=words):
         build(tmp_path / name, tmp_path)
+
+
+@pytest.mark.parametrize("number", ["008", "009", "011"])
+def test_maps_of_one_games_tiles_are_all_pixel_art(number):
+    assert is_pixel_art(read_source(shared(f"data/tiled/manaworld/maps/{number}-1.tmx")))

@@ -18,6 +18,7 @@ HARD = 8  # levels of 255; a smaller step is grain or a gradient
 
 # For the median sample. A lone picture must be plainly pixel art, and a map of tiles only more likely than not.
 MAX_COLOURS = 180  # of its 256 pixels
+MAX_COLOURS_IF_CRISP = 220  # Tiles may have richer textures, if their steps are as hard as a lone picture's must be.
 MIN_STEPS = 36  # More than one line through it makes, since a diagram is no pixel art.
 MIN_ABRUPT, MIN_ABRUPT_IN_TILES = 0.87, 0.83
 MIN_HARD, MIN_HARD_IN_TILES = 0.92, 0.35
@@ -32,9 +33,11 @@ def is_pixel_art(source: Source) -> bool:
     if not len(samples):
         return source.is_tiled
     colours, steps, abrupt, hard = np.median(list(map(_measure, samples)), axis=0).tolist()
+    is_crisp = abrupt >= MIN_ABRUPT and hard >= MIN_HARD
     if source.is_tiled:
-        return bool(colours <= MAX_COLOURS and abrupt >= MIN_ABRUPT_IN_TILES and hard >= MIN_HARD_IN_TILES)
-    return bool(colours <= MAX_COLOURS and abrupt >= MIN_ABRUPT and hard >= MIN_HARD and steps >= MIN_STEPS)
+        most = MAX_COLOURS_IF_CRISP if is_crisp else MAX_COLOURS
+        return bool(colours <= most and abrupt >= MIN_ABRUPT_IN_TILES and hard >= MIN_HARD_IN_TILES)
+    return bool(colours <= MAX_COLOURS and is_crisp and steps >= MIN_STEPS)
 
 
 def _samples(source: Source) -> list[NDArray[np.int32]]:
