@@ -145,6 +145,14 @@ def test_an_installed_copy_plays_the_demo(tmp_path, way):
     assert picture("demo.png")[200:500, 400:900].mean() > 60
 
 
+def test_a_source_that_is_played_gets_its_warnings_too(tmp_path):
+    (source := tmp_path / "source").mkdir()
+    for name in ("map.png", "walls.png"):
+        Image.new("RGB", (100, 100), "white").save(source / name)
+    result = fogwalk("play", source, "--headless", "--size", "100x100", "--route", "route.json")
+    assert (result.returncode, result.stderr.count("walls.png is ignored")) == (0, 1)
+
+
 def test_a_route_or_a_tour_saves_nothing(tmp_path):
     make_map("res", size=(100, 100))
     for options in (["--route", "route.json"], ["--tour"]):

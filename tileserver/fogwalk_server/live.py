@@ -68,7 +68,11 @@ def _follow(source: Path, res: Path, map_id: str | None) -> None:
     from .builder.linked import LinkedMaps
 
     def build() -> None:
+        warned = maps.first.warnings
         maps.build()
+        for warning in maps.first.warnings:
+            if warning not in warned:
+                print(f"Warning: {warning}", file=sys.stderr, flush=True)
         with suppress(OSError):  # The parent has gone. Windows calls its closed pipe an invalid argument.
             print(json.dumps([draft.error for draft in maps.drafts if draft.error]), flush=True)
 

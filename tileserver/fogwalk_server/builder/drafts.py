@@ -33,6 +33,8 @@ class Draft:
         self.source, self._res, self._map_id, self._options = source, res, map_id, options
         self.built: Built | None = None
         """The last good build."""
+        self.warnings: list[str] = []
+        """Of that build, those that are about the source alone."""
         self.error: str | None = None
         """Why the last build failed."""
         self._seen: dict[Path, State] = {}
@@ -57,6 +59,7 @@ class Draft:
             paths = _around([self.source, *read.files])
             self._seen = {path: self._seen[path] if path in self._seen else _state(path) for path in paths}
             self.built = publish(read, self._res, self._map_id, **self._options, **options)
+            self.warnings = read.warnings
         except FogwalkError as error:
             self.error = str(error)
             self._retry_at = time.monotonic() + max(RETRY_SECONDS, RETRY_REST * (time.monotonic() - started))
