@@ -16,10 +16,11 @@ CLIENT = {
     "cli": "viewer streaming fog route styles server.builder server.child server.live server.netsim server.server",
     "testing": "streaming route server.builder server.netsim server.server",
     "viewer": "__init__ drawing fog route",
-    "__init__": "client drawing streaming world fog styles server.builder server.server",
+    "__init__": "client drawing movement streaming world fog styles server.builder server.server",
     "drawing": "client streaming world fog styles",
     "client": "saves streaming world fog styles",
     "saves": "world fog",
+    "movement": "world fog",
     "streaming": "",
     "world": "fog",
     "fog": "",
@@ -41,7 +42,7 @@ ALLOWED = (
     | {f"server.{part}": {f"server.{other}" for other in others.split()} for part, others in SERVER.items()}
     | {"format": set()}
 )
-SANS_IO = "world/* fog/* */scheduler */retries */meter */forecast */wants */planner"
+SANS_IO = "world/* movement/* fog/* */scheduler */retries */meter */forecast */wants */planner"
 
 
 def imports_of(file):

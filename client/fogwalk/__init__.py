@@ -22,13 +22,14 @@ if TYPE_CHECKING:
     from .drawing.actors import Actor as Actor
     from .drawing.view import MapView as MapView
     from .fog import Look as Look
+    from .movement import Crowd as Crowd
+    from .movement import Walker as Walker
     from .streaming.feed import ChunkState as ChunkState
     from .streaming.settings import Streaming as Streaming
     from .streaming.streamer import Streamer as Streamer
     from .styles import FogStyle as FogStyle
     from .styles import OccluderMode as OccluderMode
     from .world import Camera as Camera
-    from .world import Walker as Walker
     from .world import Walls as Walls
     from .world import World as World
 
@@ -43,11 +44,12 @@ _NAMES = {
     ".drawing.actors": "Actor",
     ".drawing.view": "MapView",
     ".fog": "Look",
+    ".movement": "Crowd Walker",
     ".streaming.feed": "ChunkState",
     ".streaming.settings": "Streaming",
     ".streaming.streamer": "Streamer",
     ".styles": "FogStyle OccluderMode",
-    ".world": "Camera Walker Walls World",
+    ".world": "Camera Walls World",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 

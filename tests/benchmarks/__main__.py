@@ -11,6 +11,7 @@ BENCHMARKS = {
     "frames": ([], []),
     "sight": ([], sorted(DATA.glob("grids/*.map"))),
     "fog": ([], []),
+    "crowd": ([], sorted(DATA.glob("grids/*.map"))),
     "builder": ([], []),
     "tiled": (["tmxrasterizer"], sorted(DATA.glob("tiled/manaworld/maps/*.tmx"))),
     "server": (["wrk", "nginx", "taskset"], []),

@@ -17,8 +17,8 @@ import pyvips
 
 from fogwalk import Streamer, Streaming
 from fogwalk.fog import Vision, field_of_view
+from fogwalk.movement import find_path
 from fogwalk.viewer.window import open_window
-from fogwalk.world import find_path
 from tests.benchmarks.report import heading, row
 from tests.support import fogwalk, listening
 
@@ -99,8 +99,6 @@ def calls(window, url, saves):
 
 
 def main():
-    import tcod.path  # noqa: F401  # Its import is paid once, and not by whichever map comes first.
-
     with closing(open_window((1280, 720), headless=True)) as window, tempfile.TemporaryDirectory() as scratch:
         folder, res = Path(scratch, "source"), Path(scratch, "res")
         for size in SIZES:

@@ -6,6 +6,7 @@ import pytest
 from fogwalk import InvalidValue
 from fogwalk.world import Walls
 from fogwalk_format.geometry import Tiling
+from tests.movement.ground import boulders, clearance, walls_from
 
 
 def walls_of(*rows):
@@ -63,3 +64,48 @@ def test_barriers_restore_what_was_under_them_in_any_order():
     assert walls.blocked.tolist() == [[True, False, True, False, False, False]]
     with pytest.raises(InvalidValue, match="'gate'"):
         walls.open("gate")
+
+
+def test_only_cells_that_really_change_are_reported():
+    walls = walls_of("..#...")
+    walls.close("cart", (0, 0, 10, 10))
+    revision = walls.revision
+    walls.close("cart", (1, 0, 8, 10))
+    walls.close("ivy", (20, 0, 10, 10))
+    assert walls.changes_since(revision) == []
+    walls.close("cart", (40, 0, 10, 10))
+    assert {(block.cols.start, opened) for block, opened in walls.changes_since(revision)} == {(0, True), (4, False)}
+
+
+def test_a_body_stops_its_radius_from_a_wall_and_slides_along_it():
+    walls = walls_of(*["......#"] * 9)
+    assert walls.slide((20, 20), (1e9, 0), radius=12) == pytest.approx((48, 20), abs=0.01)
+    assert walls.slide((20, 20), (50, 50), radius=12) == pytest.approx((48, 70), abs=0.01)
+
+
+@pytest.mark.parametrize(("radius", "fits"), [(6, True), (10, True), (10.5, False), (14, False)])
+def test_a_body_slips_into_a_gap_only_if_it_fits(radius, fits):
+    walls = walls_of(*["....#...."] * 3, *["........."] * 2, *["....#...."] * 3)
+    assert (walls.slide((15, 37), (100, 0), radius)[0] > 50) == fits
+
+
+@pytest.mark.parametrize("radius", [1, 4, 12])
+def test_a_line_is_clear_for_a_body_just_when_every_point_of_it_is(radius):
+    dice = np.random.default_rng(radius)
+    walls, verdicts = walls_from(boulders(dice, (30, 30), 8)), []
+    for start, end in dice.uniform(0, 300, (150, 2, 2)):
+        room = clearance(walls, np.linspace(start, end, 800)).min()
+        if abs(room - radius) > 0.1:
+            verdicts.append(walls.is_clear(tuple(start), tuple(end), radius))
+            assert verdicts[-1] == (room > radius)
+    assert 0.1 < np.mean(verdicts) < 0.9
+
+
+def test_the_nearest_free_place_has_room_for_the_body():
+    walls = walls_of(*["...####......"] * 7)
+    assert walls.nearest_free((15, 35)) == (15, 35)
+    assert walls.nearest_free((41, 35)) == (25, 35)
+    assert walls.nearest_free((-500, 35)) == (5, 35)
+    assert walls.nearest_free((28, 35), radius=12) == pytest.approx((18, 35), abs=0.01)
+    assert walls.nearest_free((28, 31), radius=18) == (90, 30)
+    assert walls_of("##").nearest_free((5, 5)) == (5, 5)

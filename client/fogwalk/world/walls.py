@@ -1,4 +1,4 @@
-"""Where one can walk, and how one moves along walls. A walker is a point."""
+"""Where one can walk, and how one moves along walls. Whoever walks is a point, or has a radius."""
 
 import math
 from collections.abc import Hashable
@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk_format.errors import InvalidValue
-from fogwalk_format.geometry import Point, Rect, Tiling
-from fogwalk_format.grids import Grid, cells_along, nearest
+from fogwalk_format.geometry import Point, Rect, Tiling, as_point
+from fogwalk_format.grids import Grid, cells_along
 
-from .barriers import Barriers, Cells
+from .barriers import Barriers, Cells, Change
+from .bodies import Bodies
+from .lattice import MAX_WIDTH, Lattice, width_of
 
 SKIN = 0.01  # px kept from a wall, so that rounding never puts a walker inside it
 SIDESTEP = 2  # cells to look aside for a way round a corner, or along a slanted wall
@@ -34,11 +36,26 @@ class Walls:
         self._barriers = Barriers(blocked)
         self._cell = cells.tile[0]
         self.blocked = self._barriers.blocked
+        self.bodies = Bodies(self.blocked, cells)
 
     @property
     def revision(self) -> int:
-        """Changes whenever a barrier does."""
+        """Grows whenever cells open or close."""
         return self._barriers.revision
+
+    def changes_since(self, revision: int) -> list[Change]:
+        return self._barriers.changes_since(revision)
+
+    def lattice(self, width: int) -> Lattice:
+        """Where a body so many cells wide can stand now. Later barriers do not change it."""
+        return Lattice(self._barriers.snapshot(), self.cells, width)
+
+    def checked_radius(self, radius: float) -> float:
+        """The radius that walls allow for: 0 for a point, and otherwise that of the smallest body or more."""
+        largest = MAX_WIDTH * self._cell / 2
+        if not (isinstance(radius, int | float | np.number) and 0 <= radius <= largest):
+            raise InvalidValue(f"a radius must be 0 to {largest:g} px on this map, not {radius!r}")
+        return max(float(radius), self.bodies.smallest) if radius else 0
 
     def unbarred(self) -> "Walls":
         """A copy with no barriers."""
@@ -73,22 +90,37 @@ class Walls:
         free: Grid = inside & ~self.blocked[rows, cols]
         return free
 
-    def nearest_free(self, point: Point) -> Point:
-        """The point itself if one can walk there, and otherwise the middle of the nearest free cell."""
-        if self.can_walk(point) or self.blocked.all():
+    def nearest_free(self, point: Point, radius: float = 0) -> Point:
+        """The point itself if there is room to stand there, and otherwise the nearest place that has room."""
+        point, radius = as_point(point), self.checked_radius(radius)
+        if self.can_walk(point):
+            if not radius:
+                return point
+            [pushed], [fits] = self.bodies.push_out(np.array([complex(*point)]), np.array([radius]))
+            if fits:
+                return as_point((pushed.real, pushed.imag))
+        lattice = self.lattice(int(width_of(radius, self._cell)))
+        if (node := lattice.nearest(point)) is None:
             return point
-        return self.cells.rect(nearest(~self.blocked, self.cells.at(point))).centre
+        return lattice.point(node) if radius else self.cells.rect(node).centre
 
-    def is_clear(self, start: Point, end: Point) -> bool:
+    def is_clear(self, start: Point, end: Point, radius: float = 0) -> bool:
         """Whether the straight way between two points touches no wall, not even at a corner."""
         on_map = self.cells.bounds.contains(start) and self.cells.bounds.contains(end)
-        return on_map and not self.blocked[cells_along(start, end, self.cells)].any()
+        if not on_map or self.blocked[cells_along(start, end, self.cells)].any():
+            return False
+        return not radius or self.bodies.can_pass(complex(*start), complex(*end), self.checked_radius(radius))
 
-    def slide(self, start: Point, offset: Point) -> Point:
+    def slide(self, start: Point, offset: Point, radius: float = 0) -> Point:
         """Where a move ends if it slides along the walls in its way. No move is long enough to jump one."""
         length = math.hypot(*offset)
         if not math.isfinite(length):
             raise InvalidValue(f"the offset must be finite, not {offset}")
+        if radius := self.checked_radius(radius):
+            way = complex(*offset) * min(1, 2 * sum(self.cells.size) / length) if length else 0j
+            starts = np.array([complex(*self.nearest_free(start, radius))])
+            [end] = self.bodies.slide(starts, np.array([way]), np.array([radius])).tolist()
+            return end.real, end.imag
         steps = math.ceil(2 * length / self._cell)
         at = [float(start[0]), float(start[1])]
         for _ in range(min(steps, 4 * sum(self.blocked.shape))):  # That many cross the whole map.

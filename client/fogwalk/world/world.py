@@ -1,5 +1,6 @@
 """One map as a place: its walls, what blocks sight, its doors and its portals."""
 
+import math
 from weakref import WeakSet
 
 import numpy as np
@@ -65,12 +66,24 @@ class World:
             vision.set_opaque(block, self.opaque[block])
 
     def portal_entered(self, start: Point, end: Point) -> Portal | None:
-        """The portal that a step goes into or across. One who arrives in a portal must leave it first."""
-        step = Rect.around([start, end])
+        """The first portal that a step goes into or across. One who arrives in a portal must leave it first."""
+        first, soonest = None, math.inf
         for portal in self.manifest.portals:
-            if not portal.rect.contains(start) and (portal.rect.contains(end) or portal.rect.overlaps(step)):
-                return portal
-        return None
+            if not portal.rect.contains(start) and (share := _entry(portal.rect, start, end)) < soonest:
+                first, soonest = portal, share
+        return first
+
+
+def _entry(rect: Rect, start: Point, end: Point) -> float:
+    """The share of a step at which it enters a rectangle, or infinity if it does not."""
+    enters, leaves = 0.0, 1.0
+    for at, to, low, extent in zip(start, end, rect[:2], rect[2:], strict=True):
+        if at != to:
+            near, far = sorted([(low - at) / (to - at), (low + extent - at) / (to - at)])
+            enters, leaves = max(enters, near), min(leaves, far)
+        elif not low <= at < low + extent:
+            return math.inf
+    return enters if enters < leaves or rect.contains(end) else math.inf
 
 
 def door_cells(door: Door, cells: Tiling) -> Cells:
