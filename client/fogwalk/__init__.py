@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .styles import FogStyle as FogStyle
     from .styles import OccluderMode as OccluderMode
     from .world import Camera as Camera
+    from .world import Minimap as Minimap
     from .world import Walls as Walls
     from .world import World as World
 
@@ -49,7 +50,7 @@ _NAMES = {
     ".streaming.settings": "Streaming",
     ".streaming.streamer": "Streamer",
     ".styles": "FogStyle OccluderMode",
-    ".world": "Camera Walls World",
+    ".world": "Camera Minimap Walls World",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 

@@ -1,5 +1,6 @@
 """Each example runs as it is. A windowed one is stopped once its maps are sharp, and its last frame is looked at."""
 
+import math
 import re
 import shutil
 import subprocess
@@ -8,8 +9,10 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from PIL import ImageGrab
 
-from tests.support import ROOT, difference, lacking, picture, solid, xvfb
+from fogwalk.testing import wait_until
+from tests.support import ROOT, difference, lacking, picture, program, running, solid, xvfb
 
 EXAMPLES = ROOT / "docs/examples"
 WATCHER = """
@@ -62,12 +65,25 @@ def test_a_game_shows_the_map_its_hero_and_the_fog(url, tmp_path, name):
     assert not frame[:, :100].any()
 
 
-def test_each_team_sees_all_its_own_units_and_only_some_of_the_others(url, tmp_path):
-    frame = last_frame("strategy.py", url, tmp_path)
-    (blue, some_red), (some_blue, red) = (np.sum(half[..., [2, 0]] > 200, axis=(0, 1)) for half in np.hsplit(frame, 2))
-    assert min(blue, red) > 16 * 400
-    assert 0 < some_red < 0.8 * red
-    assert 0 < some_blue < 0.8 * blue
+def test_an_army_is_selected_and_sent_and_followed_on_the_minimap(url):
+    with xvfb() as env, running(sys.executable, EXAMPLES / "strategy.py", url, env=env) as process:
+
+        def do(words):
+            subprocess.run([program("xdotool"), *words.split()], env=env, check=True, capture_output=True)
+
+        def middle_of(colour, area=np.s_[:500]):
+            assert process.poll() is None
+            marks = np.argwhere((np.asarray(ImageGrab.grab(xdisplay=env["DISPLAY"]))[area] == colour).all(axis=2))
+            return marks.mean(axis=0)[::-1] if len(marks) > 100 else np.array([np.inf, np.inf])
+
+        blue, white, minimap = (70, 150, 255), (225, 240, 255), np.s_[530:710, 1030:1270]
+        do("search --sync --name ^Strategy$ windowmove 0 0")
+        wait_until(lambda: math.dist(middle_of(blue), (640, 360)) < 40, 30)
+        do("mousemove 200 20 mousedown 1 mousemove 1000 710 mouseup 1 mousemove 300 200 click 3")
+        wait_until(lambda: math.dist(middle_of(white), (300, 200)) < 50, 30)
+        assert math.dist(middle_of(blue, minimap), (88, 75)) < 6
+        do("mousemove 1118 605 click 1")
+        wait_until(lambda: math.dist(middle_of(white), (640, 360)) < 60, 30)
 
 
 def test_the_streamer_needs_no_gl(url):
@@ -93,7 +109,8 @@ def test_the_readme_shows_the_pyglet_example_as_it_is():
 
 
 @pytest.mark.parametrize(
-    "page", ["embedding.md", "fog.md", "making-maps.md", "network-testing.md", "hosting.md", "streaming.md"]
+    "page",
+    ["embedding.md", "fog.md", "movement.md", "making-maps.md", "network-testing.md", "hosting.md", "streaming.md"],
 )
 def test_the_snippets_of_a_page_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
-from fogwalk import build
+from fogwalk import build, load_world
 from fogwalk.testing import make_map, wait_until
 from tests.support import (
     FOGWALK,
@@ -128,6 +128,42 @@ def test_keys_clicks_doors_and_portals(player, tmp_path):
     player.do("key", "e")
     player.hold("d", lambda frame: frame["map"] == "cave")
     assert "no map 'nowhere'" in player.quit()
+
+
+def test_a_held_button_follows_the_pointer_round_walls(player, tmp_path):
+    make_map(tmp_path, size=(4000, 2000), walls=[(1100, 900, 20, 200)], toml="spawn = [1000, 1000]")
+    player.start(tmp_path)
+    player.do("mousemove", 840, 360, "mousedown", 1)
+    player.until(lambda frame: frame["player"][0] > 1500)
+    player.do("mousemove", 640, 560)
+    player.until(lambda frame: frame["player"][1] > 1400)
+    player.do("mouseup", 1, "sleep", 1.5)
+    rest = player.until(lambda frame: True)["player"]
+    assert player.until(lambda frame: True)["player"] == rest
+    assert rest[1] < 1900
+
+
+def test_monsters_gather_round_a_player_who_comes_near_and_go_home_afterwards(tmp_path, new_window):
+    from fogwalk.viewer.creatures import Creatures
+
+    new_window((320, 200))
+    markers = ", ".join(
+        f'{{ kind = "{kind}", at = [{x}, 300] }}' for kind, x in [("slime", 200), ("bat", 240), ("ally", 280)]
+    )
+    make_map(tmp_path, size=(1500, 600), toml=f"marker = [{markers}]")
+    creatures = Creatures(load_world(tmp_path))
+
+    def distances(seconds, player):
+        for _ in range(30 * seconds):
+            creatures.update(1 / 30, player, lambda points: np.ones(len(points), bool))
+        return [math.dist(figures.positions[0], player) for figures in creatures.figures.values()]
+
+    distances(2, (350, 300))
+    slime, bat, ally = distances(10, (700, 300))
+    assert 15 < slime < 45
+    assert 15 < bat < 45
+    assert ally > 250
+    assert min(distances(10, (1400, 300))) > 950
 
 
 def test_keys_switch_the_fog_the_occluders_and_the_overlay(player, tmp_path):

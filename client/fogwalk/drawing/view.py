@@ -14,7 +14,7 @@ from ..fog import Look
 from ..streaming.hosts import Source
 from ..streaming.settings import Streaming
 from ..styles import FogStyle, OccluderMode, choose
-from ..world import Screen
+from ..world import Minimap, Screen
 from .actors import Actor
 from .gpu import read_pixels
 from .macos import at_quit, units_per_point
@@ -82,6 +82,10 @@ class MapView(MapClient):
         """Draw the fog over all that has been drawn so far, bar the occluders and actors."""
         self._check_open()
         self._renderer.draw_fog(self)
+
+    def minimap_in(self, x: float, y: float, width: float, height: float) -> Minimap | None:
+        """The map fitted into a rectangle of the window, once its size is known. Give its `box` to `draw_minimap`."""
+        return Minimap.fitted(Rect(x, y, width, height), self.manifest.size) if self.manifest else None
 
     def draw_minimap(self, x: float, y: float, width: float, height: float) -> None:
         """Draw the whole map, fogged, into a rectangle of the window whose bottom left corner is (x, y)."""

@@ -23,6 +23,7 @@ from .painting import Easel, terrain_sheets
 from .pilots import Keys, Pilot, RouteFollower, Tour
 
 FRAME_SECONDS = 1 / 60
+HOLD = 0.2  # seconds after which a click follows the pointer, as the map moves under it
 ZOOM_STEP = 2**0.25
 
 
@@ -101,6 +102,8 @@ class Viewer:
         self._hud = Hud(game) if options.hud else None
         self._overlay: Overlay | None = None
         self._frame_seconds = 0.0
+        self._pointer = 0.0, 0.0
+        self._held_for: float | None = None
         self._has_played, self._fresh = False, options.fresh
         self.failure: FogwalkError | None = None
 
@@ -125,6 +128,10 @@ class Viewer:
     def on_refresh(self, dt: float) -> None:
         now, started = time.time(), time.perf_counter()
         self._follow_edits()
+        if self._held_for is not None:
+            self._held_for += dt
+            if self._held_for > HOLD:
+                self._game.walk_to(self._view.camera.to_map(self._pointer))
         if not self._pilot.steer(dt):
             pyglet.app.exit()
         self._game.update(dt)
@@ -145,7 +152,15 @@ class Viewer:
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
         if button in (mouse.LEFT, mouse.RIGHT) and isinstance(self._pilot, Keys):
-            self._game.walk_to((self._hud and self._hud.pick((x, y))) or self._view.camera.to_map((x, y)))
+            on_minimap = self._hud.pick((x, y)) if self._hud else None
+            self._game.walk_to(on_minimap or self._view.camera.to_map((x, y)))
+            self._pointer, self._held_for = (x, y), None if on_minimap else 0
+
+    def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int) -> None:
+        self._pointer = x, y
+
+    def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
+        self._held_for = None
 
     def on_mouse_scroll(self, x: float, y: float, scroll_x: float, scroll_y: float) -> None:
         self._view.zoom_by(ZOOM_STEP ** min(max(scroll_y, -8), 8), (x, y))

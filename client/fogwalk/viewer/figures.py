@@ -1,4 +1,4 @@
-"""The player and the creatures. All of one kind move together, as arrays."""
+"""The player and the creatures. All of one kind are kept and drawn together, as arrays."""
 
 from functools import cache, partial
 from typing import Any
@@ -9,11 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from fogwalk_format.geometry import Point, Rect
 
-from .. import Actor, Camera, Walls
+from .. import Actor, Camera
 from .quads import CORNERS, TINY, art, draw_quads, picture
-
-CREATURE_SPEEDS = {"slime": 40, "bat": 90, "ally": 110}  # px a second, by the kind of marker that spawns one
-ROAM = 160  # px from its marker
 
 # A sheet has a row for each facing, and in it a standing frame and then a walk cycle.
 DOWN, LEFT, RIGHT, UP = range(4)
@@ -102,28 +99,3 @@ class Figures:
         self._sprite.update(x, y, scale=SHEET_SCALE * self.scale * camera.zoom)
         self._sprite.opacity = round(255 * opacity)
         self._sprite.draw()
-
-
-class Creatures(Figures):
-    """Each wanders round its marker, with a rest between strolls."""
-
-    def __init__(self, kind: str, homes: ArrayLike, scale: float) -> None:
-        super().__init__(kind, homes, scale)
-        self._homes = self.positions.copy()
-        self._dice = np.random.default_rng(list(kind.encode()))
-        self._velocities = np.zeros_like(self._homes)
-        self._seconds_left = np.zeros(len(self._homes))
-
-    def wander(self, area: Rect, walls: Walls, dt: float) -> None:
-        """Move those within an area. One that meets a wall stands until its next stroll."""
-        if not len(awake := self.within(area)):
-            return
-        self._seconds_left[awake] -= dt
-        if len(due := awake[self._seconds_left[awake] <= 0]):
-            self._seconds_left[due] = self._dice.uniform(0.8, 2.2, len(due))
-            ways = self._homes[due] + self._dice.uniform(-ROAM, ROAM, (len(due), 2)) * self.scale - self.positions[due]
-            speeds = CREATURE_SPEEDS[self.name] * self.scale * ~self._velocities[due].any(axis=1)
-            self._velocities[due] = ways * (speeds / np.hypot(*ways.T))[:, None]
-        starts, steps = self.positions[awake], self._velocities[awake] * dt
-        on_the_way = starts + steps * np.array([(0.5, 0.5), (1, 0), (0, 1), (1, 1)])[:, None]
-        self.move(awake, starts + steps * walls.can_walk(on_the_way).all(axis=0)[:, None], dt)

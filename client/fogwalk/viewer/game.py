@@ -1,30 +1,29 @@
 """The small game that the viewer plays on any map: a player, doors, portals and creatures."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
-from fogwalk_format.geometry import Point, Rect
+from fogwalk_format.geometry import Point
 
 from .. import Actor, Door, FogwalkError, MapView, Unavailable, Walker, World
 from ..fog import MAX_RADIUS
+from .creatures import Creatures
 from .doors import Doors
-from .figures import CREATURE_SPEEDS, Creatures, Figures, Numbers, is_tiny
+from .figures import Figures, Numbers, is_tiny
 
 # Lengths are for a map of scale 1.
 SPEED = 260  # px a second
 REACH = 60  # px from which a door can be worked
 ALLIES = 1  # Their team.
 ALLY_SIGHT = 260  # px
-AWAKE = 2000  # px from the view's middle, at most, within which creatures move
 MOST_ACTORS = 8  # of each kind; those farther from the player are drawn together, under the occluders
 PLAYER = np.array([0])
 LONGEST_STEP = 0.1  # seconds; after a stall the player should not leap
 
 
 class Shown(NamedTuple):
-    creatures: Creatures
+    figures: Figures
     nearest: Numbers
     rest: Numbers
 
@@ -34,9 +33,8 @@ class Game:
         self.view = view
         self.walker: Walker | None = None
         self._player = Figures("player", (0, 0))
-        self._creatures: dict[str, Creatures] = {}
+        self._creatures: Creatures | None = None
         self._doors: Doors | None = None
-        self._searches = ThreadPoolExecutor(1, "fogwalk-paths")
         self._came_from: tuple[str | None, Point] | None = None
         view.push_handlers(on_open=self._enter)
 
@@ -73,13 +71,10 @@ class Game:
         self._player.scale = scale = self.view.scale
         if self.view.focus:
             self._player.move(PLAYER, [self.view.focus], dt)
-        if not (self.view.world and self.view.vision):
+        if not ((world := self.view.world) and self.view.vision and self.view.focus and self._creatures):
             return
-        view, world = self.view.camera.view, self.view.world
-        near = view.grown(self.view.sight_range).clipped(Rect(*view.centre, 0, 0).grown(AWAKE * scale))
-        for creatures in self._creatures.values():
-            creatures.wander(near, world.walls, min(dt, LONGEST_STEP))
-        if allies := self._creatures.get("ally"):
+        self._creatures.update(min(dt, LONGEST_STEP), self.view.focus, self.view.is_visible)
+        if allies := self._creatures.figures.get("ally"):
             cells = world.cells_at(allies.positions).clip(0, np.subtract(world.opaque.shape, 1))
             radius = min(ALLY_SIGHT * scale / world.manifest.cell, MAX_RADIUS)
             self.view.vision.place(np.arange(len(cells)), cells, radius, ALLIES)
@@ -98,23 +93,20 @@ class Game:
         view.draw_actors(self._actors(shown))
 
     def close(self) -> None:
-        self._searches.shutdown(cancel_futures=True)
         self.view.close()
 
     def _enter(self, world: World) -> None:
         at = world.walls.nearest_free(self.view.focus or world.manifest.spawn)  # A portal may lead into a wall.
-        scale = world.manifest.scale
-        self.walker, self._doors = Walker(world.walls, at, SPEED * scale, self._searches), Doors(world)
+        self.walker, self._doors = Walker(world.walls, at, SPEED * world.manifest.scale), Doors(world)
         assert self.view.vision
         self.view.vision.share(ALLIES, self.view.team)
-        homes = {kind: [each.at for each in world.manifest.markers if each.kind == kind] for kind in CREATURE_SPEEDS}
-        self._creatures = {kind: Creatures(kind, places, scale) for kind, places in homes.items() if places}
+        self._creatures = Creatures(world)
 
     def _creatures_shown(self) -> list[Shown]:
         """Those in view and in sight."""
         view, shown = self.view, []
         most = 0 if is_tiny(view.camera, view.scale) else MOST_ACTORS
-        for creatures in self._creatures.values() if view.world else ():
+        for creatures in self._creatures.figures.values() if view.world and self._creatures else ():
             if len(near := creatures.within(view.camera.view.grown(REACH * view.scale))):
                 seen = near[view.is_visible(creatures.positions[near])]
                 if 0 < most < len(seen):

@@ -8,6 +8,7 @@ from pyglet.graphics import Batch, Group
 
 from fogwalk_format.geometry import Point, Rect
 
+from .. import Minimap
 from .game import Game
 
 MINIMAP_SIDE = 220  # px
@@ -66,23 +67,19 @@ class Hud:
     def notify(self, words: str) -> None:
         self._notice, self._notice_seconds = words, NOTICE_SECONDS
 
-    def minimap(self) -> Rect | None:
-        """Where the minimap is, in window coordinates."""
+    def minimap(self) -> Minimap | None:
         if (manifest := self._game.view.manifest) is None:
             return None
         window = self._game.view.camera.screen.viewport
         scale = min(MINIMAP_SIDE, window.width / 3, window.height / 3) / max(manifest.size)
         width, height = (max(round(side * scale), 1) for side in manifest.size)
-        return Rect(round(window.width) - MARGIN - width, round(window.height) - MARGIN - height, width, height)
+        box = Rect(round(window.width) - MARGIN - width, round(window.height) - MARGIN - height, width, height)
+        return Minimap(box, manifest.size)
 
     def pick(self, point: Point) -> Point | None:
         """The place on the map that a click on the minimap means."""
-        box, manifest = self.minimap(), self._game.view.manifest
-        if not (box and manifest and box.contains(point)):
-            return None
-        return (point[0] - box.x) / box.width * manifest.size[0], (box.bottom - point[1]) / box.height * manifest.size[
-            1
-        ]
+        minimap = self.minimap()
+        return minimap.to_map(point) if minimap and minimap.box.contains(point) else None
 
     def draw(self, dt: float, mode_help: str | None = None) -> None:
         view, window = self._game.view, self._game.view.camera.screen.viewport
@@ -90,11 +87,11 @@ class Hud:
         self._message.show(self._words(), window.width / 2, 70)
         self._show_alert(window)
         self._help.show(mode_help or (HELP if self.show_help else ""), MARGIN + 7, MARGIN)
-        box = self.minimap()
-        self._outline.visible = self._dot.visible = box is not None
-        if box and view.manifest and view.focus:
-            self._title.show(view.manifest.name, box.right - 5, box.y - 10)
-            self._draw_minimap(box, box.width / view.manifest.size[0], view.focus)
+        minimap = self.minimap()
+        self._outline.visible = self._dot.visible = minimap is not None
+        if minimap and view.manifest and view.focus:
+            self._title.show(view.manifest.name, minimap.box.right - 5, minimap.box.y - 10)
+            self._draw_minimap(minimap, view.focus)
         else:
             self._title.show("", 0, 0)
         self._batch.draw()
@@ -104,13 +101,12 @@ class Hud:
         letters = max(int(window.width * 0.7) // LETTER, 10)
         self._alert.show(textwrap.fill(self.alert[:ALERT_LETTERS], letters), MARGIN + 7, window.height - MARGIN)
 
-    def _draw_minimap(self, box: Rect, scale: float, player: Point) -> None:
-        _lay(self._back, box.grown(2))
+    def _draw_minimap(self, minimap: Minimap, player: Point) -> None:
+        _lay(self._back, minimap.box.grown(2))
         self._back.draw()
-        self._game.view.draw_minimap(*box)
-        x, y, width, height = (each * scale for each in self._game.view.camera.view)
-        _lay(self._outline, Rect(box.x + x, box.bottom - y - height, width, height).clipped(box))
-        self._dot.position = box.x + player[0] * scale, box.bottom - player[1] * scale
+        self._game.view.draw_minimap(*minimap.box)
+        _lay(self._outline, minimap.outline(self._game.view.camera.view))
+        self._dot.position = minimap.to_window(player)
 
     def _words(self) -> str:
         world, door = self._game.view.world, self._game.door_in_reach()

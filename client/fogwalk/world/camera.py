@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from fogwalk_format.errors import InvalidValue
-from fogwalk_format.geometry import Point, Rect
+from fogwalk_format.geometry import Point, Rect, Size
 
 MAX_ZOOM = 4
 ZOOM_RATE = 14  # per second
@@ -64,6 +64,41 @@ class Camera(NamedTuple):
     def to_map(self, point: Point) -> Point:
         left, low, *_ = self.screen.viewport
         return self.view.x + (point[0] - left) / self.zoom, self.view.bottom - (point[1] - low) / self.zoom
+
+
+class Minimap(NamedTuple):
+    """The whole map in a box of the window. Points may be pairs of numbers or of arrays.
+
+    >>> minimap = Minimap.fitted(Rect(0, 0, 200, 200), (2000, 1000))
+    >>> minimap.box, minimap.to_window((500, 0)), minimap.to_map((200, 50))
+    (Rect(x=0, y=50, width=200, height=100), (50.0, 150.0), (2000.0, 1000.0))
+    >>> minimap.outline(Rect(-100, 0, 600, 300))
+    Rect(x=0, y=120.0, width=50.0, height=30.0)
+    """
+
+    box: Rect
+    """In window units, from its bottom left corner."""
+    size: Size
+    """Of the map."""
+
+    @classmethod
+    def fitted(cls, area: Rect, size: Size) -> "Minimap":
+        """As large as fits in the middle of an area with the map's shape kept, on whole window units."""
+        scale = min(area.width / size[0], area.height / size[1])
+        box = Rect(0, 0, *(max(round(side * scale), 1) for side in size)).centred_on(area.centre)
+        return cls(box._replace(x=round(box.x), y=round(box.y)), size)
+
+    def to_window(self, point: Point) -> Point:
+        box, (width, height) = self
+        return box.x + point[0] / width * box.width, box.bottom - point[1] / height * box.height
+
+    def to_map(self, point: Point) -> Point:
+        box, (width, height) = self
+        return (point[0] - box.x) / box.width * width, (box.bottom - point[1]) / box.height * height
+
+    def outline(self, area: Rect) -> Rect:
+        """Where an area of the map, such as the camera's view, lies in the box."""
+        return Rect.around(map(self.to_window, [(area.x, area.y), (area.right, area.bottom)])).clipped(self.box)
 
 
 class Rig:
