@@ -7,7 +7,7 @@ import math
 import sys
 import time
 from importlib.util import find_spec
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,7 @@ from tests.movement.ground import boulders, length, maze, read_grid, seal, walls
 from tests.support import ROOT
 
 FRAME, SECONDS, SPEED, RADIUS = 1 / 60, 10, 200, 8
-SAMPLE = 25  # units that A* is timed for, each half second
+SAMPLE = 10  # units that A* is timed for, each half second
 
 
 def timed(function, *arguments):
@@ -49,10 +49,27 @@ def flight(walls, dice):
     return places
 
 
-def chase(walls, count):
-    """Milliseconds a second for us and for A*, and our slowest frame. A* starts from where our units are."""
+def a_stars(walls):
+    """libtcod's two. AStar is quicker, but squeezes between walls that touch at a corner, as Pathfinder need not."""
+    free = (~walls.blocked).astype(np.int8)
+    graph, quick = tcod.path.CustomGraph(free.shape), tcod.path.AStar(free, math.sqrt(2))
+    for down, right in set(product((-1, 0, 1), repeat=2)) - {(0, 0)}:
+        sides = np.roll(free, -down, axis=0) & np.roll(free, -right, axis=1) if down and right else None
+        graph.add_edge((down, right), 41 if down and right else 29, cost=free, condition=sides)
+    graph.set_heuristic(cardinal=29, diagonal=41)
+
+    def careful(start, goal):
+        finder = tcod.path.Pathfinder(graph)
+        finder.add_root(start)
+        return finder.path_to(goal)
+
+    return careful, lambda start, goal: quick.get_path(*start, *goal)
+
+
+def chase(walls, count, peers=()):
+    """Milliseconds a second for us and for each peer, and our slowest frame. Peers start from where our units are."""
     dice, crowd, ids = np.random.default_rng(1), Crowd(walls), np.arange(count)
-    goals, peer = flight(walls, dice), tcod.path.AStar((~walls.blocked).astype(np.int8), math.sqrt(2))
+    goals = flight(walls, dice)
     crowd.place(ids, scatter(walls, count, dice), RADIUS, SPEED)
 
     def frame(goal):
@@ -60,20 +77,22 @@ def chase(walls, count):
         crowd.update(FRAME)
         crowd.positions(ids)
 
-    ours, theirs = [], 0
+    ours, theirs = [], np.zeros(len(peers))
     for number, goal in enumerate(goals):
         ours.append(timed(frame, goal))
         if number % 30 == 0:
             for point in dice.choice(crowd.positions(ids), SAMPLE):
-                theirs += timed(peer.get_path, *walls.cells.at(point), *walls.cells.at(goal)) * count / SAMPLE
+                theirs += [timed(peer, walls.cells.at(point), walls.cells.at(goal)) * count / SAMPLE for peer in peers]
     return 1000 * sum(ours) / SECONDS, 1000 * theirs / SECONDS, 1000 * max(ours)
 
 
 def chases(maps):
-    heading("1,000 chase a runner: ms a second", "Fogwalk", "tcod A*", "times less", "worst frame")
+    heading(
+        "1,000 chase a runner: ms a second", "Fogwalk", "worst frame", "Pathfinder", "times ours", "AStar", "times ours"
+    )
     for name, walls in maps.items():
-        ours, theirs, worst = chase(walls, 1000)
-        row(name, ours, theirs, theirs / ours, worst)
+        ours, (careful, quick), worst = chase(walls, 1000, a_stars(walls))
+        row(name, ours, worst, careful, careful / ours, quick, quick / ours)
 
 
 def scaling(maps):

@@ -19,7 +19,7 @@ from .units import Units, groups
 
 SIGHT = 96  # cells within which a unit looks for a straight way to its goal
 LOOKS = (48, 24, 12, 6, 3, 2, 1)  # nodes ahead to try as the waypoint
-LONGEST_AIM = 0.4  # seconds
+LONGEST_AIM = 0.7  # seconds
 DRIFT = 0.4  # of the way left
 RENEWAL = 2  # Units up to this many times as far off as one that needs a new route are given it too.
 SHORTEST_LIFE, LONGEST_LIFE = 0.25, 6  # seconds, of a route whose walls or goal have changed
