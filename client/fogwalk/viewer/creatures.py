@@ -16,8 +16,9 @@ SPEEDS = {"slime": 70, "bat": 130, "ally": 110}  # px a second, by the kind of m
 RADIUS = 10  # px
 ROAM = 160  # px from its marker
 NOTICE, TERRITORY = 240, 600  # px: a monster chases a player who is this near to it, and to its marker
-AWAKE, MOST_AWAKE = 2000, 100  # Only so many of those within so many px of the player move.
+AWAKE, MOST_AWAKE = 2000, 50  # Only so many of those within so many px of the player move.
 THINK_EVERY = 0.25  # seconds
+SIDES = 0.7 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None]  # radii
 PLAYER = [-1]  # In the crowd, so that monsters gather round and not underfoot.
 
 
@@ -83,6 +84,9 @@ class Creatures:
     def _stroll(self) -> None:
         due = self._awake[self._stroll_at[self._awake] <= self._now]
         places = self._homes[due] + self._dice.uniform(-ROAM, ROAM, (len(due), 2)) * self._scale
-        is_free = self._walls.can_walk(places)
+        # A stroll from near home is straight, which needs no search. Coming back from a chase may take one.
+        is_home = np.hypot(*(self._positions[due] - self._homes[due]).T) < 2 * ROAM * self._scale
+        ways = np.linspace(np.where(is_home[:, None], self._positions[due], places), places, 32)
+        is_free = np.logical_and.reduce(self._walls.can_walk(ways[:, None] + SIDES * self._radius), axis=(0, 1))
         self._crowd.send(due[is_free], places[is_free])
         self._stroll_at[due[is_free]] = self._now + self._dice.uniform(2, 6, np.count_nonzero(is_free))
