@@ -1,22 +1,32 @@
 """Showing how far a build has come."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import RLock
-
-from tqdm import tqdm
+from typing import Any
 
 from .chunks import Progress
+
+QUIET_SECONDS = 0.7  # A shorter build needs no bar, nor the time that its library takes to load.
 
 
 @contextmanager
 def progress_bar(name: str) -> Iterator[Progress]:
     """On standard error, if that is a terminal."""
-    tqdm.set_lock(RLock())  # Its own is shared between processes, and would outlive one that is killed.
-    with tqdm(desc=name, unit=" chunks", leave=False, disable=None) as bar:
+    started = time.monotonic()
+    bar: Any = None
 
-        def advance(done: int, total: int) -> None:
-            bar.total = total
+    def advance(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is not None:
             bar.update(done - bar.n)
+        elif time.monotonic() > started + QUIET_SECONDS:
+            from tqdm import tqdm
 
+            tqdm.set_lock(RLock())  # Its own is shared between processes, and would outlive one that is killed.
+            bar = tqdm(desc=name, unit=" chunks", total=total, initial=done, leave=False, disable=None)
+            stack.enter_context(bar)
+
+    with ExitStack() as stack:
         yield advance
