@@ -22,6 +22,9 @@ from fogwalk_format.regions import Regions
 ROOT = Path(__file__).parents[1]
 FOGWALK = [sys.executable, "-m", "fogwalk"]
 JPEG_ERROR = 4  # Mean levels of 255 by which a chunk may differ from a test painting.
+ON_WINE = os.name == "nt" and "WINEPREFIX" in os.environ
+
+needs_signals = pytest.mark.skipif(os.name == "nt", reason="Windows sends no signal to one process")
 
 
 def lacking(what):

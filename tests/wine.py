@@ -13,15 +13,18 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv/wine"
 PYTHON = HOME / "python"
-ENV = {name: value for name, value in os.environ.items() if name not in ("CI", "PYTHONPATH", "PYTHONUTF8")} | {
+ENV = {name: value for name, value in os.environ.items() if name != "CI" and not name.startswith("PYTHON")} | {
     "WINEPREFIX": str(HOME / "prefix"),
     "WINEPATH": f"Z:{PYTHON}/Library/bin",
     "WINEDEBUG": "-all",
+    "PYGLET_WIN32_GDI_FONT": "True",  # Its usual way of drawing text hangs in Wine's Direct2D.
     # numpy needs Microsoft's C library, which comes with Python. Wine's own programs need Wine's.
     "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b",
 }
 # libvips takes random bytes from a library that Wine 8 lacks. This one passes the call on to an older name for it.
 BCRYPT = "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+# pyglet's GDI text needs the BYTE of Python 3.12.
+UNSIGNED = "import ctypes.wintypes; ctypes.wintypes.BYTE = ctypes.c_ubyte\n"
 
 
 def run(*command):
@@ -39,10 +42,10 @@ def python(*arguments):
 
 
 def requirements():
-    """pip reads markers for the platform that it runs on, so Windows's are settled here."""
+    """pip reads markers for the platform that it runs on, so those that differ on Windows are settled here."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     wanted = project["dependencies"] + project["optional-dependencies"]["dev"]
-    return [each.partition(";")[0] for each in wanted if "!= 'win32'" not in each] + ["colorama", "editables"]
+    return [each for each in wanted if "!= 'win32'" not in each] + ["colorama", "editables"]
 
 
 def install():
@@ -52,9 +55,11 @@ def install():
     run(*pip, "wheel", "--no-deps", "pyvips")  # It is published only as source.
     wheels = "--platform win_amd64 --python-version 3.11 --only-binary=:all: --find-links . --no-compile --upgrade"
     run(*pip, "install", "--target", PYTHON / "Lib/site-packages", *wheels.split(), *requirements())
+    (PYTHON / "Lib/site-packages/unsigned.pth").write_text(UNSIGNED, encoding="ascii")
     (HOME / "bcrypt.def").write_text(BCRYPT, encoding="ascii")
     run("ld", "-m", "i386pep", "--shared", "-e", "0", "bcrypt.def", "-o", PYTHON / "bcryptprimitives.dll")
     run("winecfg", "-v", "win10")
+    run("wineserver", "--wait")  # Its desktop has no display.
     offline = "--no-deps --no-index --no-build-isolation --no-warn-script-location"
     python("-m", "pip", "install", "-q", *offline.split(), "-e", ".").check_returncode()
 

@@ -11,21 +11,22 @@ from PIL import Image
 
 from fogwalk import MapClient, build
 from fogwalk.testing import wait_until
+from fogwalk_format.files import patiently
 from fogwalk_server.live import ChildBuilder
-from tests.support import FOGWALK, listening, manifest_of, picture, running, snapshot, solid, write_tiled
+from tests.support import FOGWALK, listening, manifest_of, needs_signals, picture, running, snapshot, solid, write_tiled
 
 
 def paint(file, colour):
     """Save by renaming, as many editors do."""
     file.parent.mkdir(exist_ok=True)
     Image.fromarray(solid(colour, (64, 64))).save(draft := file.with_name("draft~"), "PNG")
-    draft.replace(file)
+    patiently(lambda: draft.replace(file))
 
 
 def shows(folder, colour):
     try:
         return abs(picture(folder / "mini.jpg")[0, 0].astype(int) - colour).max() < 9
-    except FileNotFoundError:  # It is being swapped.
+    except (FileNotFoundError, PermissionError):  # It is being swapped.
         return False
 
 
@@ -66,6 +67,7 @@ def test_every_file_of_a_tiled_map_and_of_those_it_leads_to_is_followed(tmp_path
     assert not builder.res.exists()
 
 
+@needs_signals
 def test_a_viewer_that_stands_still_follows_a_watched_build_which_ends_as_a_plain_one(tmp_path):
     source, res = tmp_path / "glade", tmp_path / "res"
     paint(source / "map.png", (200, 0, 0))
@@ -105,6 +107,7 @@ def test_a_map_that_is_not_live_is_looked_at_only_when_asked(tile_server):
         wait_until(lambda: client.update(0.01) or client.manifest.name == "Edited")
 
 
+@needs_signals
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM", "SIGINT", "SIGKILL"])
 def test_nothing_is_left_behind(tmp_path, new_window, name):
     import psutil

@@ -101,6 +101,7 @@ def test_bad_input_gets_a_short_message(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display and GL")
+@pytest.mark.skipif(sys.platform != "linux", reason="it hides the libraries of Linux")
 def test_with_no_display_or_no_gl_it_says_what_to_do():
     assert_fails(
         fogwalk("play", env={name: os.environ[name] for name in os.environ if name != "DISPLAY"}), "--headless"

@@ -123,3 +123,18 @@ def test_a_game_that_never_closes_the_view_still_saves(tile_server, new_window, 
             view.update(0)"""
     subprocess.run([sys.executable, "-c", code], check=True, timeout=30)
     assert list(tmp_path.rglob("*.save"))
+
+
+def test_every_draw_has_vertex_attribute_0(tile_server, show, monkeypatch):
+    """On Windows, pyglet may make a legacy context, in which some drivers draw nothing without it."""
+    gl, enabled, draw = pyglet.gl, [], pyglet.gl.glDrawArrays
+
+    def checked(*arguments):
+        gl.glGetVertexAttribiv(0, gl.GL_VERTEX_ATTRIB_ARRAY_ENABLED, is_enabled := gl.GLint())
+        enabled.append(is_enabled.value)
+        draw(*arguments)
+
+    monkeypatch.setattr(gl, "glDrawArrays", checked)
+    tile_server.add_map(items={"a": solid((9, 9, 9, 255), (9, 9))}, toml='occluder = [{ item = "a", at = [750, 450] }]')
+    show(fog="smooth").settled()
+    assert enabled and all(enabled)

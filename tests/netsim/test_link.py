@@ -1,4 +1,5 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
@@ -65,6 +66,19 @@ def upload_times(link, *sizes):
 )
 def test_uploads_share_an_uplink_that_downloads_leave_alone(link, kbit):
     assert max(upload_times(link, 30_000, 20_000)) == pytest.approx(50_000 * 8 / kbit / 1000)
+
+
+def test_virtual_time_is_exact_however_coarse_the_real_clock(monkeypatch):
+    monkeypatch.setattr("time.get_clock_info", lambda name: SimpleNamespace(resolution=1 / 64))  # As on Windows.
+
+    async def wake_after(seconds):
+        await asyncio.sleep(seconds)
+        return asyncio.get_running_loop().time()
+
+    async def both():
+        return await asyncio.gather(wake_after(0.001), wake_after(0.01))
+
+    assert run_virtually(both()) == pytest.approx([0.001, 0.01])
 
 
 def test_an_uplink_may_be_a_trace_and_without_a_rate_has_only_outages(tmp_path):

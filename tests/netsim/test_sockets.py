@@ -14,7 +14,7 @@ import pytest
 
 from fogwalk import InvalidValue
 from fogwalk.testing import Cut, Drip, Flip, Login, Reset, Stall, Status, until, wait_until
-from tests.support import dead_url, listening, nginx, program
+from tests.support import ON_WINE, dead_url, listening, nginx, program
 
 CHUNK = "/map/test/0/0.jpg"
 
@@ -59,6 +59,7 @@ def test_a_status_is_aimed_by_path_and_attempt(steered):
     assert [(each.status, each.headers["Retry-After"]) for each in answers] == [(429, "7"), (429, "7"), (200, None)]
 
 
+@pytest.mark.skipif(ON_WINE, reason="Wine closes every socket cleanly")
 @pytest.mark.parametrize("like_windows", [False, True])
 def test_a_reset_is_a_real_one(steered, monkeypatch, like_windows):
     close = _SelectorTransport._call_connection_lost

@@ -56,8 +56,8 @@ def hold(monkeypatch):
     def is_deleted(name, dir_fd=None):
         return any(os.path.samestat(os.stat(name, dir_fd=dir_fd), file.stat()) for file in held())
 
+    refuse(monkeypatch, os, "rename", is_moved)  # Wine, too, would let a folder go.
     if os.name != "nt":
-        refuse(monkeypatch, os, "rename", is_moved)
         refuse(monkeypatch, os, "replace", is_moved)
         refuse(monkeypatch, os, "unlink", is_deleted)
 

@@ -123,7 +123,8 @@ def test_new_replaced_and_removed_files_show_within_a_second(server):
     assert ask(server, "/map/new/map.json")[0] == 200
     before = file.stat()
     file.write_bytes(server.content[::-1])
-    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    if os.name != "nt":  # Python tells of no other time of change there.
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     (server.res / "map/test/mini.jpg").unlink()
     time.sleep(1)
     assert (ask(server)[2], ask(server, "/map/test/mini.jpg")[0]) == (server.content[::-1], 404)

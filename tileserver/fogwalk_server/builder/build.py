@@ -90,7 +90,7 @@ def publish(
         read = replace(read, settings=amended(read.settings, "the options", **options))
         folder = Path(res, "map", map_id or layout.as_map_id(read.name))
         for file in read.files:
-            if file.resolve().is_relative_to(folder.resolve()):
+            if file.resolve().is_relative_to(folder.parent.resolve() / folder.name):
                 raise BuildError(f"the source {file} is in the way; move it, or choose another --id or --out")
         changed = _replace(read, folder, progress, live)
         published = Published(folder)

@@ -25,6 +25,7 @@ class _VirtualLoop(asyncio.SelectorEventLoop):
     def __init__(self) -> None:
         self._clock = _Clock()
         super().__init__(self._clock)
+        self._clock_resolution = 1e-9  # asyncio runs timers early by that of the real clock: 16 ms on Windows.
 
     def time(self) -> float:
         return self._clock.now

@@ -1,8 +1,8 @@
 """Listening on a port, and staying responsive however clients behave."""
 
 import asyncio
+import errno
 import logging
-import os
 import re
 import sys
 from collections import OrderedDict
@@ -88,7 +88,9 @@ async def accepting(protocol: Callable[[], asyncio.Protocol], host: str, port: i
     try:
         server = await asyncio.get_running_loop().create_server(protocol, host, port, backlog=SPARE_FILES * 4)
     except (OSError, UnicodeError) as error:
-        cause = os.strerror(number) if (number := getattr(error, "errno", None) or 0) > 0 else error
+        cause = str(getattr(error, "strerror", None) or error).rpartition("): ")[2]  # asyncio puts the address first.
+        if getattr(error, "errno", None) == errno.EADDRINUSE:  # Windows has obscure words for it.
+            cause = "it is already in use"
         raise FogwalkError(f"cannot listen on {host} port {port} ({cause}); try another --host or --port") from None
     with closing(server):
         yield str(URL.build(scheme="http", host=host or "0.0.0.0", port=server.sockets[0].getsockname()[1]))
