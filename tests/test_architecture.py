@@ -24,6 +24,7 @@ CLIENT = {
     "streaming": "",
     "world": "fog",
     "fog": "",
+    "freezing": "",
     "route": "",
     "styles": "",
 }

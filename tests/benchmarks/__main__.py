@@ -9,6 +9,7 @@ from tests.support import ROOT
 DATA = ROOT.parent / "shared/data"  # Other people's grids and traces are used too, where they are at hand.
 BENCHMARKS = {
     "frames": ([], []),
+    "in_pygame": (["Xvfb"], []),
     "sight": ([], sorted(DATA.glob("grids/*.map"))),
     "fog": ([], []),
     "crowd": ([], sorted(DATA.glob("grids/*.map"))),

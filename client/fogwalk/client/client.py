@@ -176,9 +176,10 @@ class MapClient(Events):
 
     def zoom_by(self, factor: float, about: Point | None = None) -> None:
         """Zoom smoothly, keeping still the map under a point of the window: by default, the middle."""
-        middle = self.camera.screen.viewport.centre
-        x, y = about or middle
-        self._rig.zoom_by(factor, (x - middle[0], middle[1] - y))
+        screen = self.camera.screen
+        middle = screen.viewport.centre
+        x, y = middle if about is None else as_point(about)
+        self._rig.zoom_by(factor, (x - middle[0], y - middle[1] if screen.y_down else middle[1] - y))
 
     def chunk_states(self, reach: int = 10) -> dict[tuple[int, int], ChunkState]:
         """By row and column, for the chunks of the level in use that are within `reach` of the view's middle."""

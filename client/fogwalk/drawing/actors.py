@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from fogwalk_format.errors import expect
+from fogwalk_format.errors import InvalidValue, expect
 from fogwalk_format.geometry import Point, Rect
+
+if TYPE_CHECKING:
+    from pygame import Surface
 
 
 @dataclass(frozen=True)
@@ -17,9 +21,13 @@ class Actor:
     """Draws it at an opacity from 0 to 1. It may be called more than once in a frame."""
     fades: bool = True
     """Whether an occluder that hides it turns translucent, in the mode "fade"."""
+    surface: "Surface | None" = None
+    """In pygame, what is stretched over the body in place of calling `draw`."""
 
     def __post_init__(self) -> None:
         expect("an actor's body", self.body, Rect)
+        if not callable(self.draw):
+            raise InvalidValue(f"an actor's draw must be a function, not {self.draw!r}. For a Surface, use Actor.of")
 
     @classmethod
     def at(
@@ -27,6 +35,17 @@ class Actor:
     ) -> "Actor":
         """One of this width and height, standing on a point."""
         return cls(Rect(feet[0] - size[0] / 2, feet[1] - size[1], *size), draw, fades)
+
+    @classmethod
+    def of(
+        cls, surface: "Surface", feet: Point, size: tuple[float, float] | None = None, *, fades: bool = True
+    ) -> "Actor":
+        """A pygame Surface, standing on a point. It covers as many map pixels as it has, unless given a size."""
+        import pygame
+
+        expect("an actor's surface", surface, pygame.Surface)
+        width, height = surface.size if size is None else size
+        return cls(Rect(feet[0] - width / 2, feet[1] - height, width, height), lambda opacity: None, fades, surface)
 
     @property
     def feet(self) -> Point:

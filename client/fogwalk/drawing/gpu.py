@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pyglet import gl
 
 from fogwalk_format.errors import FogwalkError
 from fogwalk_format.geometry import Rect, Size
 from fogwalk_format.pictures import Pixels
 
 from . import shaders
+from .opengl import gl
 
 QUADS_AT_ONCE = 680  # Software GL splits a longer draw in mid-quad, and then no longer sees rectangles in it.
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from enum import Enum, auto
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from .actors import Actor
 from .arrays import Boxes, boxes_of, overlapping
 from .gpu import Painter, clear, scissored
 from .scene import Scene
+
+if TYPE_CHECKING:
+    from .surfaces import SurfaceLayer
 
 
 class Fog(Enum):
@@ -30,7 +34,15 @@ class Renderer:
     def __init__(self) -> None:
         self._painter = Painter()
         self._scene: Scene | None = None
+        self._surfaces: SurfaceLayer | None = None
         self._fog = Fog.NONE
+
+    @property
+    def surfaces(self) -> "SurfaceLayer":
+        from .surfaces import SurfaceLayer  # Only a game with Surfaces has pygame.
+
+        self._surfaces = self._surfaces or SurfaceLayer(self._painter)
+        return self._surfaces
 
     def update(self, client: MapClient, dt: float) -> None:
         """Upload what has arrived or changed, and move fades on by `dt` seconds."""
@@ -38,6 +50,8 @@ class Renderer:
             self._scene.delete()
             self._scene = None
         self._fog = Fog.NONE
+        if self._surfaces:
+            self._surfaces.pictures.next_frame()
         if client.map:
             with self._painter.painting(client.camera.whole):
                 self._scene = self._scene or Scene(self._painter, client.map)
@@ -59,7 +73,10 @@ class Renderer:
         with self._drawing(client) as scene:
             if scene:
                 camera = client.camera
-                steps, boxes = scene.occluders.plan(camera, *_seen(client, list(actors)), mode)
+                seen, bodies = _seen(client, list(actors))
+                steps, boxes = scene.occluders.plan(camera, seen, bodies, mode)
+                if any(actor.surface for actor in seen):
+                    steps = self.surfaces.batched(camera, steps, pixel_art=scene.map.files.pyramid.pixel_art)
                 if scene.fog and self._fog is not Fog.ALL:
                     silhouettes = partial(scene.occluders.draw, camera, steps, as_silhouettes=True)
                     scene.late_fog.draw_under(camera, scene.fog, scene.bounds, boxes, silhouettes)
@@ -77,6 +94,7 @@ class Renderer:
 
     def draw_minimap(self, client: MapClient, box: Rect) -> None:
         """The box is in window coordinates."""
+        box = client.camera.screen.from_bottom(box)
         if scene := self._drawable(client):
             across, down = scene.bounds.width / box.width, scene.bounds.height / box.height
             width, height = client.camera.screen.size
@@ -92,12 +110,15 @@ class Renderer:
     def clipped(self, screen: Screen) -> AbstractContextManager[None]:
         if screen.viewport == (0, 0, *screen.size):
             return scissored(None)
-        return scissored(Rect(*(each * screen.density for each in screen.viewport)))
+        return scissored(Rect(*(each * screen.density for each in screen.from_bottom(screen.viewport))))
 
     def delete(self) -> None:
         if self._scene:
             self._scene.delete()
             self._scene = None
+        if self._surfaces:
+            self._surfaces.delete()
+            self._surfaces = None
         self._painter.delete()
 
     def _drawable(self, client: MapClient) -> Scene | None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from os import PathLike
-from typing import Protocol
+from typing import TYPE_CHECKING
 
-from fogwalk_format.geometry import Point, Rect, Size
+from fogwalk_format.geometry import Point, Rect, as_point
 from fogwalk_format.pictures import Pixels
 
 from ..client import MapClient
@@ -19,22 +19,23 @@ from .actors import Actor
 from .gpu import read_pixels
 from .macos import at_quit, units_per_point
 from .renderer import Renderer
+from .windows import GameWindow, host_of
 
-
-class Window(Protocol):
-    def get_size(self) -> Size: ...
-    def get_framebuffer_size(self) -> Size: ...
+if TYPE_CHECKING:
+    from pygame import Surface
+    from pygame.typing import SequenceLike
 
 
 class MapView(MapClient):
     """A `MapClient` that draws itself, in a window that the game owns. Each frame, call `update` and then `draw`.
 
-    `url` is a server's URL or a res folder.
+    `window` is pyglet's, Arcade's, or the Surface of pygame's OPENGL display. `url` is a server's URL or a res folder.
+    Points and rectangles of the window count as its own library's do: from the bottom left or, in pygame, the top left.
     """
 
     def __init__(
         self,
-        window: Window,
+        window: GameWindow,
         url: Source,
         map_id: str | None = None,
         *,
@@ -51,8 +52,9 @@ class MapView(MapClient):
         self.occluders: str = choose(OccluderMode, occluders)
         """Their mode: "solid", "fade" or "ghost"."""
         self.viewport = viewport
-        """The part of the window to draw in, as (left, bottom, width, height); by default all of it."""
-        self._window, self._renderer = window, Renderer()
+        """The part of the window to draw in, as (x, y, width, height); by default all of it."""
+        self._window, self._host = window, host_of(window)
+        self._renderer = Renderer()
         super().__init__(
             url, map_id, at=at, fog=fog, sight=sight, zoom=zoom, look=look, streaming=streaming, save_dir=save_dir
         )
@@ -85,11 +87,18 @@ class MapView(MapClient):
 
     def minimap_in(self, x: float, y: float, width: float, height: float) -> Minimap | None:
         """The map fitted into a rectangle of the window, once its size is known. Give its `box` to `draw_minimap`."""
-        return Minimap.fitted(Rect(x, y, width, height), self.manifest.size) if self.manifest else None
+        if self.manifest is None:
+            return None
+        return Minimap.fitted(Rect(x, y, width, height), self.manifest.size, y_down=self._host.y_down)
 
     def draw_minimap(self, x: float, y: float, width: float, height: float) -> None:
-        """Draw the whole map, fogged, into a rectangle of the window whose bottom left corner is (x, y)."""
+        """Draw the whole map, fogged, into a rectangle of the window."""
         self._renderer.draw_minimap(self, Rect(x, y, width, height))
+
+    def blit(self, surface: "Surface", dest: "SequenceLike[float]" = (0, 0), *, opacity: float = 1) -> None:
+        """Draw a pygame Surface in the window, as `Surface.blit` would. `dest` is a point or a Rect."""
+        self._check_open()
+        self._renderer.surfaces.blit(self.camera.screen, surface, as_point((dest[0], dest[1])), opacity)
 
     def clipped(self) -> AbstractContextManager[None]:
         """Keep what the game draws in a `with` block inside the viewport."""
@@ -97,21 +106,22 @@ class MapView(MapClient):
 
     def screenshot(self) -> Pixels:
         """All that has been drawn in the window this frame, as an RGB array."""
-        return read_pixels(self._window.get_framebuffer_size())[..., :3]
+        return read_pixels(self._host.sizes()[1])[..., :3]
 
     def close(self) -> None:
         """Save, stop loading and free the textures. Call it before the window closes."""
         self._saving_at_quit.close()
         super().close()
-        self._renderer.delete()
+        if self._host.has_context():
+            self._renderer.delete()
 
     def _screen(self) -> Screen:
-        pixels = [max(side, 1) for side in self._window.get_framebuffer_size()]
-        density = pixels[0] / max(self._window.get_size()[0], 1)
+        units, pixels = ([max(side, 1) for side in size] for size in self._host.sizes())
+        density = pixels[0] / units[0]
         size = pixels[0] / density, pixels[1] / density
         viewport = Rect(*(self.viewport or (0, 0, *size)))
         self.size = viewport.width, viewport.height
-        return Screen(viewport, size, density, units_per_point(self._window))
+        return Screen(viewport, size, density, units_per_point(self._window), self._host.y_down)
 
     def _show(self, dt: float) -> None:
         self._renderer.update(self, dt)

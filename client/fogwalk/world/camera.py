@@ -22,7 +22,7 @@ def zoom_for(scale: float) -> float:
 
 
 class Screen(NamedTuple):
-    """Where the map is drawn, in window units: origin bottom left and y up, as in pyglet."""
+    """Where the map is drawn, in window units."""
 
     viewport: Rect
     size: tuple[float, float]
@@ -31,6 +31,16 @@ class Screen(NamedTuple):
     """Screen pixels per window unit: 2 on a typical HiDPI screen."""
     point: float = 1
     """Window units per map pixel at a zoom of 1: 2 where a window counts in the pixels of a Retina screen."""
+    y_down: bool = False
+    """Whether points count from the top left, as in pygame, and not from the bottom left, as in pyglet."""
+
+    @property
+    def pixels(self) -> Size:
+        return round(self.size[0] * self.density), round(self.size[1] * self.density)
+
+    def from_bottom(self, box: Rect) -> Rect:
+        """A box of the window as GL counts it."""
+        return box._replace(y=self.size[1] - box.bottom) if self.y_down else box
 
 
 class Camera(NamedTuple):
@@ -55,15 +65,17 @@ class Camera(NamedTuple):
     def whole(self) -> Rect:
         """What the view would be if its viewport reached to the window's edges."""
         width, height = self.screen.size
-        return Rect(*self.to_map((0, height)), width / self.zoom, height / self.zoom)
+        return Rect(*self.to_map((0, 0 if self.screen.y_down else height)), width / self.zoom, height / self.zoom)
 
     def to_window(self, point: Point) -> Point:
-        left, low, *_ = self.screen.viewport
-        return left + (point[0] - self.view.x) * self.zoom, low + (self.view.bottom - point[1]) * self.zoom
+        box = self.screen.viewport
+        along = point[1] - self.view.y if self.screen.y_down else self.view.bottom - point[1]
+        return box.x + (point[0] - self.view.x) * self.zoom, box.y + along * self.zoom
 
     def to_map(self, point: Point) -> Point:
-        left, low, *_ = self.screen.viewport
-        return self.view.x + (point[0] - left) / self.zoom, self.view.bottom - (point[1] - low) / self.zoom
+        box = self.screen.viewport
+        across, along = (point[0] - box.x) / self.zoom, (point[1] - box.y) / self.zoom
+        return self.view.x + across, self.view.y + along if self.screen.y_down else self.view.bottom - along
 
 
 class Minimap(NamedTuple):
@@ -77,24 +89,28 @@ class Minimap(NamedTuple):
     """
 
     box: Rect
-    """In window units, from its bottom left corner."""
+    """In window units."""
     size: Size
     """Of the map."""
+    y_down: bool = False
+    """As the `Screen`'s."""
 
     @classmethod
-    def fitted(cls, area: Rect, size: Size) -> "Minimap":
+    def fitted(cls, area: Rect, size: Size, *, y_down: bool = False) -> "Minimap":
         """As large as fits in the middle of an area with the map's shape kept, on whole window units."""
         scale = min(area.width / size[0], area.height / size[1])
         box = Rect(0, 0, *(max(round(side * scale), 1) for side in size)).centred_on(area.centre)
-        return cls(box._replace(x=round(box.x), y=round(box.y)), size)
+        return cls(box._replace(x=round(box.x), y=round(box.y)), size, y_down)
 
     def to_window(self, point: Point) -> Point:
-        box, (width, height) = self
-        return box.x + point[0] / width * box.width, box.bottom - point[1] / height * box.height
+        box, (width, height), y_down = self
+        down = point[1] / height * box.height
+        return box.x + point[0] / width * box.width, box.y + down if y_down else box.bottom - down
 
     def to_map(self, point: Point) -> Point:
-        box, (width, height) = self
-        return (point[0] - box.x) / box.width * width, (box.bottom - point[1]) / box.height * height
+        box, (width, height), y_down = self
+        down = point[1] - box.y if y_down else box.bottom - point[1]
+        return (point[0] - box.x) / box.width * width, down / box.height * height
 
     def outline(self, area: Rect) -> Rect:
         """Where an area of the map, such as the camera's view, lies in the box."""
