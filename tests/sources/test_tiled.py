@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from fogwalk import BuildError, build
-from fogwalk.world import Walls, find_path
+from fogwalk.movement import find_path
+from fogwalk.world import Walls
 from fogwalk_server.sources import read_source
 from fogwalk_server.sources.style import is_pixel_art
 from tests.builder.test_build import grid
@@ -74,6 +75,13 @@ def test_other_peoples_maps_look_as_in_tiled(name, tmp_path):
     diagrams = [word for name in ("Collision", "Objects", "Object Layer 1", "game") for word in ("--hide-layer", name)]
     tolerance = 0.03 if "sandbox" in name or "outside" in name else 0.0001  # Those layers also hold a few tiles.
     assert share_unlike(drawn(file), by_tiled(file, tmp_path, *diagrams)) < tolerance
+
+
+def test_an_objects_opacity_multiplies_its_layers(tmx):
+    faint = drawn(tmx(things(thing('gid="1" x="20" y="50" opacity="0.5"'), more='opacity="0.5"')))
+    whole = drawn(tmx(things(thing('gid="1" x="20" y="50"'))))
+    assert whole.any()
+    assert np.abs(faint - whole / 4).max() <= 1
 
 
 def test_a_template_draws_as_if_it_were_written_out(tmx, tmp_path):

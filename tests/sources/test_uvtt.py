@@ -8,7 +8,8 @@ from PIL import Image
 
 from fogwalk import BuildError, build
 from fogwalk.fog import field_of_view
-from fogwalk.world import World, find_path
+from fogwalk.movement import find_path
+from fogwalk.world import World
 from fogwalk_format.grids import label
 from tests.builder.test_build import grid
 from tests.support import JPEG_ERROR, difference, manifest_of, picture, shared, stitched
