@@ -50,6 +50,26 @@ def test_a_goal_that_is_given_every_frame_is_walked_to_at_full_speed(executor, r
     assert math.dist(walker.position, (900, 500)) < 130
 
 
+@pytest.mark.parametrize("radius", [0, 12])
+def test_a_click_that_is_held_on_a_closed_room_costs_one_search_until_it_opens(radius):
+    walls, searches, goal = divided([(25, 10)]), Counting(), (800, 100)
+    walls.close("door", (500, 250, 20, 100))
+    walker = Walker(walls, (100, 100), 600, searches, radius)
+
+    def hold():
+        for _ in range(120):
+            walker.walk_to(goal)
+            walker.update(FRAME)
+
+    hold()
+    jobs = searches.jobs
+    hold()
+    assert (searches.jobs, walker.goal) == (jobs, None)
+    walls.open("door")
+    hold()
+    assert walker.position == goal
+
+
 def test_a_barrier_that_moves_elsewhere_causes_no_search():
     walls, executor = divided([(5, 4)], (200, 100)), Counting()
     walker = Walker(walls, (100, 500), 200, executor)

@@ -80,7 +80,7 @@ class Walker:
             self._plan(self.goal)
             self._follow(self.speed * dt)
             if not (self.path or self._search) and self._planned_for == self.goal:
-                self.stop()
+                self.goal = None  # The plan stays, so that a held click on a wall is not sought again.
         self._left_at = self.position
 
     def _look_round(self) -> None:
@@ -96,6 +96,8 @@ class Walker:
             self._planned_for, self._search, self._is_blocked = None, None, True
         elif self._revision != self.walls.revision:
             self._notice(self.walls.changes_since(self._revision))
+            if not (self.path or self._search):
+                self._planned_for = None
         self._revision = self.walls.revision
 
     def _notice(self, changes: list[Change]) -> None:
