@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from .camera import shoot
 from .fields import fade, picture
@@ -98,5 +98,13 @@ def _door() -> Image.Image:
     return image.crop(image.getbbox()).resize((160, 40), Image.Resampling.LANCZOS)
 
 
+def _window() -> Image.Image:
+    """Two panes in a pale frame. The map shows through them."""
+    image = Image.new("RGBA", (160, 40), (232, 226, 210, 255))
+    for left in 8, 84:
+        image.paste((140, 200, 240, 170), (left, 8, left + 68, 32))
+    return ImageOps.expand(ImageOps.crop(image, 3), 3, (52, 44, 40, 255))
+
+
 def sheets() -> dict[str, Image.Image]:
-    return {pose.__name__: _sheet(pose) for pose in (player, ally, slime, bat)} | {"door": _door()}
+    return {pose.__name__: _sheet(pose) for pose in (player, ally, slime, bat)} | {"door": _door(), "window": _window()}

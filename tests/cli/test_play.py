@@ -39,6 +39,20 @@ def test_a_lone_picture_is_walked_along_a_route(tmp_path):
     assert np.median(np.abs(lefts - np.interp(times, [0, 1], [80, 580]))) < 3
 
 
+def test_a_window_is_drawn_while_it_is_closed(tmp_path):
+    toml = """door = [
+        { area = [60, 20, 20, 60], window = true },
+        { area = [60, 120, 20, 60], window = true, open = true },
+    ]"""
+    painting = make_map(tmp_path, size=(320, 200), toml=toml)
+    (tmp_path / "route.json").write_text('{"points": [[0, 160, 100], [0.3, 160, 100]], "size": 0}')
+    options = "--headless --size 320x200 --fog off --no-hud --route route.json --screenshot last.png"
+    assert fogwalk("play", tmp_path, *options.split()).returncode == 0
+    closed, opened = np.s_[20:80, 60:80], np.s_[120:180, 60:80]
+    assert difference(picture("last.png")[opened], painting[opened]) < JPEG_ERROR
+    assert difference(picture("last.png")[closed], painting[closed]) > 3 * JPEG_ERROR
+
+
 def test_the_tour_opens_doors_and_goes_through_a_portal(tmp_path):
     toml = """
         spawn = [50, 50]

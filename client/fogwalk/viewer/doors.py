@@ -22,6 +22,7 @@ class Doors:
         )
         self._leaves = start + along * CORNERS[:, :1] + across * (CORNERS[:, 1:] - 0.5)
         self._middles = start + along / 2
+        self._is_window = np.array([door.window for door in self._doors], bool)
         self._closed = np.zeros(len(self._doors), bool)
         self._revision: int | None = None
 
@@ -34,11 +35,12 @@ class Doors:
         """Each closed one in view."""
         if self._revision != self._world.walls.revision:
             self._revision = self._world.walls.revision
-            self._closed[:] = [self._world.is_closed(door) and not door.window for door in self._doors]
+            self._closed[:] = [self._world.is_closed(door) for door in self._doors]
         shown = self._closed & self._overlap(camera.view.grown(self._thickness))
         tiny = self._lengths * camera.zoom < TINY
-        draw_quads("door", camera, self._leaves[shown & ~tiny], CORNERS)
-        draw_quads("door", camera, self._middles[shown & tiny], (0.5, 0.5))
+        for name, alike in ("door", shown & ~self._is_window), ("window", shown & self._is_window):
+            draw_quads(name, camera, self._leaves[alike & ~tiny], CORNERS)
+            draw_quads(name, camera, self._middles[alike & tiny], (0.5, 0.5))
 
     def _overlap(self, area: Rect) -> Grid:
         overlap: Grid = (self._left < area.right) & (self._right > area.x)
