@@ -44,12 +44,59 @@ def built(tmx, tmp_path):
         (layer("Walls", COLUMN, collides="False"), 0),
         (layer("Walls", COLUMN | {(0, 2): 4}), 4),
         (layer("Walls", COLUMN) + layer("Collision", {(0, 2): 1}), 4),
+        (layer("Walls", COLUMN) + things(thing('x="32" width="16" height="32"'), name="Collision"), 8),
+        (layer("Walls", COLUMN) + things(thing('x="64" width="16" height="16"'), name="Collision"), 20),
         (layer("Rocks", COLUMN, collides="true"), 16),
+        (layer("Rocks", COLUMN, isSolid="true"), 16),
+        (layer("Rocks", COLUMN, is_walkable="0"), 16),
         (f"<group>{properties(solid=1)}{layer('Rocks', COLUMN)}</group>", 16),
     ],
 )
 def test_walls_are_what_their_author_meant(built, body, cells):
     assert grid(built(body).folder).sum() == cells
+
+
+def test_a_collision_shape_of_a_tile_may_say_that_it_does_not_block(built):
+    shapes = things(thing('width="8" height="8"'), thing('width="16" height="16"', collides="false"))
+    tileset = '<tileset firstgid="20" tilewidth="16" tileheight="16"><image source="sheet.png"/>'
+    body = f'{tileset}<tile id="0">{shapes}</tile></tileset>{layer("Signs", {(1, 1): 20})}'
+    assert grid(built(body).folder).sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "is_art"), [("blockedLayer", True), ("Collidables", True), ("Collision Layer", False), ("Sight 2", False)]
+)
+def test_a_layer_that_blocks_is_drawn_unless_its_name_says_that_it_is_a_diagram(tmx, name, is_art):
+    assert drawn(tmx(layer(name, COLUMN))).any() == is_art
+
+
+WALLS, POOL = {(row, 0): 1 for row in range(4)}, {(row, col): 1 for row in range(4) for col in (1, 2)}
+DESK = 'x="16" width="32" height="64"'
+
+
+@pytest.mark.parametrize(
+    ("body", "toml"),
+    [
+        (layer("Walls", WALLS) + layer("Deep Water", POOL, collides="true"), ""),
+        (layer("Walls", WALLS) + layer("Furniture", POOL | WALLS, collides="true"), ""),
+        (layer("Walls", WALLS) + layer("Crops", POOL, collides="true"), 'tiled.low = ["Crops"]'),
+        (layer("Walls", WALLS) + things(thing(f'class="Desk" {DESK}', solid="1")), ""),
+        (things(thing('width="16" height="64"'), thing(f'name="table 2" {DESK}'), name="Collision"), ""),
+        (layer("Water", {...: 1}) + layer("Cliffs", WALLS) + layer("Collision", WALLS | POOL), ""),
+        (layer("Rooms", {...: 1}) + layer("Sea", POOL) + layer("Collision", WALLS | POOL), ""),
+        (layer("Walls", WALLS) + layer("Desks", WALLS | POOL) + layer("Collision", WALLS | POOL), ""),
+    ],
+)
+def test_one_sees_over_water_and_furniture_that_touch_a_wall(built, body, toml):
+    folder = built(body, toml).folder
+    assert grid(folder)[:, :6].all()
+    assert set(map(tuple, np.argwhere(grid(folder, "sight.png")[::2, ::2]).tolist())) == set(WALLS)
+
+
+def test_a_portals_properties_may_be_spelled_in_any_way(built):
+    result = built(things(thing('width="9" height="9"', destMap="cave", DestX=1, dest_y=0)))
+    [portal] = manifest_of(result.folder).portals
+    assert (portal.to, portal.arrive) == ("cave", (24, 8))
 
 
 def test_advice_about_walls_is_about_layers(built):

@@ -63,6 +63,7 @@ class TiledNames(Record, frozen=True, forbid_unknown_fields=True):
 
     collision: tuple[str, ...] = ()
     sight: tuple[str, ...] = ()
+    low: tuple[str, ...] = ()
     ground: tuple[str, ...] = ()
     fringe: tuple[str, ...] = ()
     overhead: tuple[str, ...] = ()

@@ -14,6 +14,7 @@ from .objects import TILED_SUFFIXES, Objects
 from .parsing import parse
 from .records import colour_of
 from .scene import Scene
+from .sight import sight_blockers
 from .spawns import spawn_guesses
 from .walls import Walls
 
@@ -44,7 +45,7 @@ def read_tiled(file: Path) -> Source:
 
     warnings = [*layers.warnings(), *objects.warnings]
     setting = f"[tiled] collision = [...] in {file.with_suffix('.toml').name}"
-    if not walls.shapes:
+    if not walls.all:
         names = ", ".join(repr(flat.layer.name) for flat in layers.all[:MAX_LISTED]) or "none"
         warnings.append(f"the map has no walls; its layers are {names}. List those that block as {setting}")
     return Source(
@@ -52,7 +53,7 @@ def read_tiled(file: Path) -> Source:
         Drawing(size, scene.ground),
         [*files, *layers.tilesets.files, *(Path(flat.layer.image) for flat in layers.drawn if flat.layer.image)],
         settings,
-        {"wall": walls.walk, "sight": partial(walls.sight, settings.door)},
+        {"wall": walls.walk, "sight": partial(sight_blockers, layers, walls, settings.door)},
         lambda: cut_out(scene.staged, size),
         links=objects.links,
         warnings=warnings,

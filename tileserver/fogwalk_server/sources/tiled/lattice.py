@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from fogwalk_format.errors import BuildError
 from fogwalk_format.geometry import Point, Rect
+from fogwalk_format.grids import Grid
 from fogwalk_format.records import MAX_SIDE
 
 from ..shapes import Outline, Points
@@ -67,6 +68,16 @@ class Lattice:
             points = [(0, across / 2), (near, 0), (far, 0), (along, across / 2), (far, across), (near, across)]
             shape = Outline.through(np.fliplr(points) if self._axis else points, filled=True)
         return shape._replace(copies=self.corners(cols, rows))
+
+    def indices(self, cells: Cells) -> tuple[Integers, Integers]:
+        """Of some cells, in an array of all the map's rows and columns."""
+        rows, cols = cells.rows - self.rows.start, cells.cols - self.cols.start
+        return rows.clip(0, len(self.rows) - 1), cols.clip(0, len(self.cols) - 1)
+
+    def floor_where(self, chosen: Grid) -> Outline:
+        """The ground of the cells that are set in such an array."""
+        rows, cols = np.nonzero(chosen)
+        return self.floor(cols + self.cols.start, rows + self.rows.start)
 
     def project(self, points: Points) -> Points:
         """From the coordinates in which objects are saved."""

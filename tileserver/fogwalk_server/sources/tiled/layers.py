@@ -11,7 +11,7 @@ from fogwalk_format.geometry import Point
 from ..settings import TiledNames
 from .cells import Cells, cells_of
 from .lattice import Lattice
-from .meanings import collides, is_given, is_like, is_named, is_true, plain
+from .meanings import DIAGRAM, collides, is_given, is_like, is_named, is_true, plain
 from .placing import Placer
 from .records import Layer, Map, Object, colour_of
 from .tilesets import Tilesets
@@ -19,7 +19,7 @@ from .tilesets import Tilesets
 Tint = tuple[float, ...]
 
 _BLOCKING, _HEIGHTS = ("collision", "sight"), ("ground", "fringe", "overhead")
-_START = r"(player)?(start|spawn)(point|position)?|player"
+_START = r"(player)?(start|spawn)(point|position)?\d*|player"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,8 @@ class Layers:
             is_start = is_like(_START, *labels) or is_given("spawn", self.names, *labels)
             if is_start or is_true(layer.properties.get("startlayer")):
                 roles.add("spawn")
-            is_diagram = any(is_named(role, TiledNames(), *labels) for role in _BLOCKING)
+            is_marking = not layer.visible and is_named("collision", TiledNames(), *labels)
+            is_diagram = is_marking or is_like(DIAGRAM, *labels)
             cells = cells_of(layer)
             tint = np.array(colour_of(layer.tintcolor) or (255,) * 4) / 255 * (1, 1, 1, layer.opacity) * group.tint
             flat = Flat(

@@ -7,10 +7,13 @@ from ..settings import TiledNames
 from .records import Labelled
 
 _SUFFIX = r"(layer|map|mask|tiles|objects?|shapes|boxes|areas?)?\d*"
+_SIGHT = r"(sight|lineofsight)\d*"
+WATER = r"((deep|shallow)?water|seas?|oceans?|lakes?|rivers?|ponds?|lava|pits?|chasms?)\d*"
 _USUAL_NAMES = {
     "collision": rf"(tile|map|wall|world|object)?(collisions?|colliders?|collides?|collidables?){_SUFFIX}"
     rf"|(blocked|blockers?|impassable|unwalkable|nonwalkable|nowalk){_SUFFIX}",
-    "sight": r"sight|lineofsight",
+    "sight": _SIGHT,
+    "low": rf"{WATER}|(furniture|desks?|tables?|chairs?|beds?|bench(es)?|counters?|fences?)\d*",
     "ground": r".*(ground|floors?|terrain|decals?|paths?|roads?|shadows?|rugs?|carpets?|water)\d*"
     r"|(background|backdrop|parallax|below|under).*|bg\d*",
     "fringe": r"(fringe|ysort|ysorted)\d*",
@@ -21,6 +24,8 @@ _USUAL_NAMES = {
 }
 WALL_ART = rf"(walls?|obstacles?|solids?|barriers?|blocking){_SUFFIX}"
 """These may name a layer that is all walls. They may also name mere art, with a doorway in it."""
+DIAGRAM = rf"(tile|map|wall|world|object)?(collisions?|colliders?){_SUFFIX}|{_SIGHT}"
+"""These name a layer that is no art. One that is named Blocked or Collidable often is."""
 
 _BLOCKS = ("collides", "collide", "collision", "collidable", "solid", "blocked", "impassable")
 _LETS_PASS = ("walkable", "passable")
@@ -61,6 +66,7 @@ def as_text(value: Any) -> str:
 def collides(thing: Labelled) -> bool | None:
     """None if its properties do not say."""
     for name in (*_BLOCKS, *_LETS_PASS):
-        if thing.properties.get(name, "") != "":
-            return is_true(thing.properties[name]) == (name in _BLOCKS)
+        value = thing.properties.get(name, thing.properties.get(f"is{name}", ""))
+        if value != "":
+            return is_true(value) == (name in _BLOCKS)
     return None

@@ -14,7 +14,7 @@ from fogwalk_format.records import MAX_SIDE, Door, Portal
 from ..shapes import Outline
 from .lattice import Lattice
 from .layers import Layers
-from .meanings import as_text, is_named, is_true
+from .meanings import as_text, is_named, is_true, plain
 from .parsing import MAX_BYTES, parse
 from .placing import move, moved
 from .records import Object
@@ -25,7 +25,7 @@ TILED_SUFFIXES = (".json", ".tmj", ".tmx")
 class Objects:
     def __init__(self, layers: Layers, file: Path) -> None:
         self._layers, self._file = layers, file
-        self._keys = [key.lower() for key in layers.names.destination]
+        self._keys = list(map(plain, layers.names.destination))
         self._find, self._lattice_of = cache(self._find_map), cache(self._read_lattice)
         self.portals: list[Portal] = []
         self.doors: list[Door] = []

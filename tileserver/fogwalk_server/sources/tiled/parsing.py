@@ -11,6 +11,7 @@ import msgspec
 from fogwalk_format.errors import BuildError
 from fogwalk_format.records import explain
 
+from .meanings import plain
 from .records import Map
 
 MAX_BYTES = 64 * 2**20
@@ -115,7 +116,7 @@ def _labelled(entry: Entry, *class_keys: str) -> Entry:
     if isinstance(properties, list):
         properties = {each["name"]: each.get("value", "") for each in properties}
     kind = next((entry[key] for key in class_keys if entry.get(key)), "")
-    return entry | {"kind": kind, "properties": {name.lower(): value for name, value in properties.items()}}
+    return entry | {"kind": kind, "properties": {plain(name): value for name, value in properties.items()}}
 
 
 def _located(entry: Entry, file: Path) -> Entry:

@@ -13,6 +13,7 @@ from fogwalk_format.geometry import Point
 
 from ..shapes import Outline, Points
 from .lattice import Lattice, isometric
+from .meanings import collides
 from .records import Object, Vector
 from .tilesets import DIAGONAL, HORIZONTAL, THIRD_TURN, VERTICAL, Tilesets
 
@@ -72,7 +73,7 @@ class Placer:
     def own_shapes(self, gid: int) -> list[Outline]:
         """The collision shapes that were drawn on a tile, in its pixels."""
         group, grid = self._tilesets.details(gid).objectgroup, self._tilesets.find(gid)[0].grid
-        things = [each for each in group.objects if has_extent(each)] if group else []
+        things = [each for each in group.objects if has_extent(each) and collides(each) is not False] if group else []
         if not (things and self._tilesets.face(gid)):
             return []
         if not (grid and grid.orientation == "isometric" and grid.height):

@@ -20,7 +20,7 @@ class Labelled(Struct, kw_only=True):
     kind: str = ""
     """Its class."""
     properties: dict[str, Any] = {}
-    """By their names in lower case."""
+    """By their names in lower case, with no spaces or punctuation."""
 
 
 class Object(Labelled):

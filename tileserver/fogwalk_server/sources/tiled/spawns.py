@@ -15,7 +15,7 @@ GIVEN, PLAYER, START, SPAWN = range(4)  # from the surest sign to the weakest
 _START = r"start(ing)?(point|pos|position|location)?|entrance"
 _SPAWN = r"spawn(point)?s?\d*"
 _ANYONE = rf"{_START}|{_SPAWN}|default|main|entry|point|marker|location|from.*|\d*"
-_MONSTER = re.compile(r"monster|enem(y|ies)|\bmobs?(\b|_)|npc|creature", re.IGNORECASE)
+_MONSTER = re.compile(r"monster|enem(y|ies)|\bmobs?(\b|_|id|type|name|count|level)|npc|creature", re.IGNORECASE)
 
 
 def spawn_guesses(layers: Layers) -> list[Point]:
