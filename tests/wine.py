@@ -45,7 +45,7 @@ def requirements():
     """pip reads markers for the platform that it runs on, so those that differ on Windows are settled here."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     wanted = project["dependencies"] + project["optional-dependencies"]["dev"]
-    return [each for each in wanted if "!= 'win32'" not in each] + ["colorama", "editables"]
+    return [each for each in wanted if "!= 'win32'" not in each] + ["colorama", "pefile", "pywin32-ctypes", "editables"]
 
 
 def install():
