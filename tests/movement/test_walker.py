@@ -70,6 +70,14 @@ def test_a_click_that_is_held_on_a_closed_room_costs_one_search_until_it_opens(r
     assert walker.position == goal
 
 
+def test_a_point_that_a_barrier_has_come_down_on_steps_out_when_it_is_sent_somewhere():
+    walker = Walker(divided(), (105, 105), 600)
+    walker.walls.close("cart", (90, 90, 30, 30))
+    walker.update(FRAME)
+    walker.walk_to((300, 300))
+    assert walk(walker)[-1] == (300, 300)
+
+
 def test_a_barrier_that_moves_elsewhere_causes_no_search():
     walls, executor = divided([(5, 4)], (200, 100)), Counting()
     walker = Walker(walls, (100, 500), 200, executor)

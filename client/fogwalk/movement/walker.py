@@ -90,7 +90,8 @@ class Walker:
             self._seeker, self._left_at = Seeker(self.walls, radius, self._executor), None
         self.position = as_point(self.position)
         was_moved = self.position != self._left_at
-        if radius and (was_moved or self._revision != self.walls.revision):
+        is_trapped = self.goal is not None and not self.walls.can_walk(self.position)
+        if is_trapped or (radius and (was_moved or self._revision != self.walls.revision)):
             self.position = self.walls.nearest_free(self.position, radius)
         if was_moved or self.position != self._left_at:
             self._planned_for, self._search, self._is_blocked = None, None, True
