@@ -82,8 +82,9 @@ def hall(folder, walls, portals):
     return folder / "hall.dd2vtt"
 
 
-def test_a_portal_that_is_not_closed_is_a_window_unless_a_setting_says_otherwise(tmp_path):
-    file = hall(tmp_path, [[(4, 0), (4, 3)], [(4, 4), (4, 8)]], [([(4, 3), (4, 4)], False)])
+@pytest.mark.parametrize("closed", [False, "false", 0])
+def test_a_portal_that_is_not_closed_is_a_window_unless_a_setting_says_otherwise(tmp_path, closed):
+    file = hall(tmp_path, [[(4, 0), (4, 3)], [(4, 4), (4, 8)]], [([(4, 3), (4, 4)], closed)])
     [warning] = build(file, tmp_path).warnings
     assert "(1 here)" in warning and "uvtt.windows = false in hall.toml" in warning
     world = world_of(file, tmp_path)

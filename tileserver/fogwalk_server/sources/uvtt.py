@@ -52,7 +52,7 @@ def read_uvtt(file: Path) -> Source:
     if file.stat().st_size > MAX_BYTES:
         raise BuildError(f"{file} is larger than the limit of 1 GiB")
     try:
-        content = msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=_File)
+        content = msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=_File, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise BuildError(f"{file} is not a Universal VTT file: {explain(error)}") from None
     squares, origin = content.resolution.map_size, content.resolution.map_origin
