@@ -38,6 +38,10 @@ def built(tmx, tmp_path):
         (things(thing('class="Wall" width="16" height="8"'), more=HIDDEN), 2),
         (things(thing('x="20" y="20"', "<point/>"), name="Collision"), 0),
         (things(thing('width="96" height="32"', "<capsule/>"), name="Collision"), 44),
+        (things(thing('width="16" height="16"'), name="Collision Rects"), 4),
+        (things(thing('width="16" height="16"', dest_map="cave"), name="Collision"), 0),
+        (things(thing('name="Player" width="16" height="16"'), name="Collision"), 0),
+        (layer("Invisible Walls", COLUMN, HIDDEN), 16),
         (layer("Draft", {(0, 0): 3, (1, 1): 4}, HIDDEN), 0),
         (layer("Collision Layer", COLUMN, HIDDEN), 16),
         (layer("Walls", COLUMN), 16),
@@ -93,6 +97,11 @@ def test_one_sees_over_water_and_furniture_that_touch_a_wall(built, body, toml):
     assert set(map(tuple, np.argwhere(grid(folder, "sight.png")[::2, ::2]).tolist())) == set(WALLS)
 
 
+def test_hidden_art_makes_no_door_but_a_hidden_shape_does(built):
+    body = things(thing('class="Door" gid="1" x="64" y="32"'), thing('class="Door" width="8" height="9"'), more=HIDDEN)
+    assert [door.area for door in manifest_of(built(body).folder).doors] == [(0, 0, 8, 9)]
+
+
 def test_a_portals_properties_may_be_spelled_in_any_way(built):
     result = built(things(thing('width="9" height="9"', destMap="cave", DestX=1, dest_y=0)))
     [portal] = manifest_of(result.folder).portals
@@ -126,6 +135,7 @@ def test_furniture_blocks_sight_only_if_a_sight_layer_says_so(built):
         (things(thing('name="spawn" x="8" y="8"'), name="Enemies"), None),
         (things(thing('name="Player" x="-80" y="8"')), None),
         (things(thing('type="Spawn" x="8" y="8"')), (8, 8)),
+        (things(thing('name="player_start_1" x="8" y="8"')), (8, 8)),
         (things(thing('type="Spawn" x="8" y="8"'), thing('name="Player" type="Spawn" x="70" y="9"')), (70, 9)),
         (things(thing('name="Player" x="-80" y="8"'), thing('name="Start" x="70" y="9"')), (70, 9)),
         (things(thing('type="Spawn" x="8" y="8"')) + layer("start", {(1, 1): 1}), (24, 24)),

@@ -44,6 +44,10 @@ class Flat:
     def is_drawn(self) -> bool:
         return self.visible and not self.is_diagram
 
+    def hides(self, thing: Object) -> bool:
+        """Whether an object is art that is hidden. Shapes are never drawn, and nor is anything in a diagram."""
+        return bool(thing.gid) and not self.is_diagram and not (thing.visible and self.visible)
+
 
 class Layers:
     def __init__(self, tiled: Map, names: TiledNames) -> None:

@@ -4,21 +4,21 @@ import re
 from typing import Any
 
 from ..settings import TiledNames
-from .records import Labelled
+from .records import Labelled, Object
 
-_SUFFIX = r"(layer|map|mask|tiles|objects?|shapes|boxes|areas?)?\d*"
+_SUFFIX = r"(layer|map|mask|tiles|objects?|shapes|boxes|rects|rectangles|polygons|bodies|areas?)?\d*"
 _SIGHT = r"(sight|lineofsight)\d*"
 WATER = r"((deep|shallow)?water|seas?|oceans?|lakes?|rivers?|ponds?|lava|pits?|chasms?)\d*"
 _USUAL_NAMES = {
     "collision": rf"(tile|map|wall|world|object)?(collisions?|colliders?|collides?|collidables?){_SUFFIX}"
-    rf"|(blocked|blockers?|impassable|unwalkable|nonwalkable|nowalk){_SUFFIX}",
+    rf"|(blocked|blockers?|impassable|unwalkable|nonwalkable|nowalk|invisiblewalls?){_SUFFIX}",
     "sight": _SIGHT,
     "low": rf"{WATER}|(furniture|desks?|tables?|chairs?|beds?|bench(es)?|counters?|fences?)\d*",
     "ground": r".*(ground|floors?|terrain|decals?|paths?|roads?|shadows?|rugs?|carpets?|water)\d*"
     r"|(background|backdrop|parallax|below|under).*|bg\d*",
     "fringe": r"(fringe|ysort|ysorted)\d*",
     "overhead": r"(over|overhead|above|aboveplayer|roofs?|foreground)\d*",
-    "spawn": r"(player|hero)1?(spawn|start)?(point|pos|position)?|(spawn|start)(player|hero)",
+    "spawn": r"(player|hero)1?(spawn|start)?(point|pos|position)?1?|(spawn|start)(player|hero)",
     "portal": r"warp|portal|teleport",
     "door": r"door",
 }
@@ -38,6 +38,15 @@ def is_named(role: str, names: TiledNames, *labels: str) -> bool:
 def is_given(role: str, names: TiledNames, *labels: str) -> bool:
     """Whether the settings give the role to one of these."""
     return any(plain(label) == plain(name) for name in getattr(names, role) for label in labels if label)
+
+
+def is_portal(thing: Object, names: TiledNames) -> bool:
+    has_destination = thing.properties.get(plain(names.destination[0]), "") != ""
+    return has_destination or is_named("portal", names, thing.kind or thing.name)
+
+
+def is_door(thing: Object, names: TiledNames) -> bool:
+    return is_named("door", names, thing.kind or thing.name)
 
 
 def is_like(pattern: str, *labels: str) -> bool:

@@ -14,7 +14,7 @@ from fogwalk_format.records import MAX_SIDE, Door, Portal
 from ..shapes import Outline
 from .lattice import Lattice
 from .layers import Layers
-from .meanings import as_text, is_named, is_true, plain
+from .meanings import as_text, is_door, is_portal, is_true, plain
 from .parsing import MAX_BYTES, parse
 from .placing import move, moved
 from .records import Object
@@ -32,15 +32,14 @@ class Objects:
         self.links: list[Path] = []
         self.warnings: list[str] = []
         for flat, thing in layers.objects():
-            label = thing.kind or thing.name
-            is_portal = is_named("portal", layers.names, label) or thing.properties.get(self._keys[0], "") != ""
-            if not (is_portal or is_named("door", layers.names, label)):
+            leads_away = is_portal(thing, layers.names)
+            if not (leads_away or (is_door(thing, layers.names) and not flat.hides(thing))):
                 continue
             shape = moved(layers.placer.outline(thing), move(*flat.offset))
             where = f"{thing.name or thing.id!r} of layer {flat.layer.name!r}"
             if not self._area(shape).overlaps(Rect(0, 0, *layers.lattice.size)):
                 self.warnings.append(f"the object {where} is off the map, and is left out")
-            elif is_portal:
+            elif leads_away:
                 self._add_portal(thing, self._area(shape), where)
             else:
                 self.doors.append(self._door(shape, is_open=is_true(thing.properties.get("open"))))

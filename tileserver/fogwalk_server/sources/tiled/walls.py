@@ -12,7 +12,7 @@ from fogwalk_format.grids import Grid
 from ..shapes import Outline, rasterise
 from .cells import Cells
 from .layers import Flat, Layers
-from .meanings import WALL_ART, collides, is_like, is_named
+from .meanings import WALL_ART, collides, is_door, is_like, is_named, is_portal
 from .placing import has_extent, move, moved
 from .records import Labelled, Object
 
@@ -107,15 +107,16 @@ class Walls:
         return [lattice.floor(cells.cols, cells.rows)] if is_whole else []
 
     def _of_object(self, thing: Object, flat: Flat, is_solid: bool) -> list[Outline]:
-        says, is_hidden_art = self._says(thing), thing.gid and not (thing.visible and flat.is_drawn)
-        if says is False or (is_hidden_art and not (is_solid and flat.is_diagram)):
+        names, says = self._layers.names, self._says(thing)
+        if says is False or flat.hides(thing) or (thing.gid and flat.is_diagram and not is_solid):
             return []
-        if is_named("door", self._layers.names, thing.kind or thing.name):  # It blocks only while it is closed.
+        if is_door(thing, names):  # It blocks only while it is closed.
             return []
+        is_place = is_portal(thing, names) or is_named("spawn", names, thing.name, thing.kind)
         if thing.gid and (says or flat.collides is not False) and (shapes := self._placer.own_shapes(thing.gid)):
             return [moved(shape, self._placer.as_object(thing)) for shape in shapes]
-        is_named_so = not thing.gid and is_named("collision", self._layers.names, thing.name)
-        return [self._placer.outline(thing)] if says or is_solid or is_named_so else []
+        is_named_so = not thing.gid and is_named("collision", names, thing.name)
+        return [self._placer.outline(thing)] if says or (is_solid and not is_place) or is_named_so else []
 
     def _is_eraser(self, gid: int) -> bool:
         """The Mana World's collision tileset starts with a blank tile, which means free."""
