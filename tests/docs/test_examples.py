@@ -12,7 +12,7 @@ import pytest
 from PIL import ImageGrab
 
 from fogwalk.testing import wait_until
-from tests.support import ROOT, difference, lacking, picture, program, running, solid, xvfb
+from tests.support import ON_WINE, ROOT, difference, lacking, picture, program, running, solid, xvfb
 
 EXAMPLES = ROOT / "docs/examples"
 WATCHER = """
@@ -44,6 +44,8 @@ def run(*arguments, env=None):
 
 
 def last_frame(name, url, folder):
+    if ON_WINE and "arcade" in name:
+        pytest.skip("Arcade needs a function of XInput that Wine lacks")
     with xvfb() as env:
         run("-c", WATCHER, EXAMPLES / name, url, folder / "frame.png", env=env)
     return picture(folder / "frame.png")
