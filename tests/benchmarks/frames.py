@@ -15,6 +15,7 @@ from PIL import Image
 from fogwalk.testing import make_map
 from fogwalk.viewer.window import open_window
 from tests.benchmarks.report import heading, row
+from tests.old_maps import make_old_map
 from tests.support import ROOT
 
 FRAMES = 160
@@ -133,13 +134,16 @@ def crowded(window, res, map_id, start, zoom=1, actors=0):
         return np.mean([timed(lambda: view.update(1 / 60), lambda: view.draw(crowd)) for _ in walk(view, start)][10:])
 
 
-def plant_forest(res, map_id, side, trees):
+def plant_forests(res, side, trees):
+    """The same one in today's format, and in format 1."""
     with Image.open(next((ROOT / "res/map/vale/item").glob("tree-0.*"))) as tree:
         items = {f"tree-{size}": np.asarray(tree.convert("RGBA").resize((size, size))) for size in (48, 64, 96)}
     dice = np.random.default_rng(0)
-    places = zip(dice.choice(list(items), trees), dice.integers(0, side - 48, (trees, 2)).tolist(), strict=True)
+    kinds, corners = dice.choice(list(items), trees).tolist(), dice.integers(0, side - 48, (trees, 2)).tolist()
+    places = list(zip(kinds, corners, strict=True))
     toml = "".join(f'[[occluder]]\nitem = "{item}"\nat = {at}\n' for item, at in places)
-    make_map(res, map_id, (side, side), items=items, toml=toml)
+    make_map(res, "small", (side, side), items=items, toml=toml)
+    make_old_map(res, "old", (side, side), items, places)
 
 
 def main():
@@ -151,7 +155,7 @@ def main():
             row(name, ours, theirs, ours / theirs, (ours + rest) / (theirs + rest), fog_last)
 
         heading("Update and draw, mean ms", "Fogwalk", "of the town's")
-        plant_forest(res, "small", 5000, 100_000)
+        plant_forests(res, 5000, 100_000)
         usual = crowded(window, ROOT / "res", "vale", TOWN)
         row("town", usual, 1)
         for name, scene in {
@@ -161,6 +165,8 @@ def main():
             "100,000 occluders, zoomed right out": (res, "small", TOWN, 0.01),
             "the same at half size": (res, "small", TOWN, 0.5),
             "the same at full size, 4,500 in view": (res, "small", TOWN, 1),
+            "in format 1, zoomed right out": (res, "old", TOWN, 0.01),
+            "in format 1, at half size": (res, "old", TOWN, 0.5),
         }.items():
             row(name, ours := crowded(window, *scene), ours / usual)
 

@@ -5,6 +5,7 @@ import pyglet
 import pytest
 
 from fogwalk import Streaming
+from tests.old_maps import make_old_map
 from tests.support import solid
 
 GROUND, PILLAR, HERO = np.array([(0, 0, 200), (200, 0, 0), (0, 200, 0)])
@@ -144,3 +145,16 @@ def test_pictures_that_are_left_behind_are_freed(tile_server, show, live_texture
         screen.view.focus = (900 * number + 320, 0)
         assert screen.settled()[100, 320] == pytest.approx((20 * number, 0, 0), abs=3)
         assert live_textures() - before <= 5
+
+
+def test_a_crowded_map_of_format_1_is_thinned_when_zoomed_out_and_still_covered(tmp_path, show):
+    corners = [[x, y] for x in range(0, 1240, 8) for y in range(0, 680, 8)]
+    items = {"bush": solid((255, 0, 0, 255), (40, 40)), "tower": solid((0, 0, 255, 255), (60, 60))}
+    make_old_map(tmp_path, "old", (1280, 720), items, [("tower", [600, 660]), *(("bush", at) for at in corners)])
+    screen = show("old", url=tmp_path, zoom=0.5)
+    frame = screen.settled()
+    files = screen.view.map.files
+    assert len(files.occluders(files.pyramid.bounds, 1)) == len(corners) + 1
+    assert len(files.occluders(files.pyramid.bounds, 0.5)) <= 640 * 360 / 12**2
+    assert (frame[12:320, 12:620] == (255, 0, 0)).all()
+    assert frame[350, 315].tolist() == [0, 0, 255]

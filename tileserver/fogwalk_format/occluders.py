@@ -56,6 +56,7 @@ class Occluders:
         self._left, self._top, width, height = rects
         self._right, self._bottom = self._left + width, self._top + height
         self._extent = np.maximum(width, height)
+        self._thinned: dict[float, Occluders] = {}
 
     def within(self, area: Rect, scale: float = 1, most: float = math.inf) -> list[Occluder]:
         """Those that overlap an area, from back to front, if they are no specks and among the `most` largest of all."""
@@ -65,6 +66,15 @@ class Occluders:
         if len(self.all) > most:
             overlap &= self._extent > -np.partition(-self._extent, int(most))[int(most)]
         return [self.all[index] for index in np.flatnonzero(overlap).tolist()]
+
+    def thinned(self, spacing: float) -> "Occluders":
+        """The largest of those whose middles share a square of this side, or the frontmost of equals."""
+        if spacing not in self._thinned:
+            squares = (self._left + self._right) // (2 * spacing) + 1j * ((self._top + self._bottom) // (2 * spacing))
+            best_first = self._extent.argsort(kind="stable")[::-1]
+            kept = best_first[np.unique(squares[best_first], return_index=True)[1]]
+            self._thinned[spacing] = Occluders(self.all[index] for index in kept.tolist())
+        return self._thinned[spacing]
 
 
 def place(placements: Iterable[tuple[Item, Placement]]) -> Occluders:

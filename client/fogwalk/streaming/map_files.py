@@ -25,6 +25,8 @@ T = TypeVar("T")
 REMEMBERED_CHUNKS = 20_000  # Each plan and each frame asks after the same ones.
 FAR = 1 / 8  # screen pixels per map pixel, below which the occluders that are drawn into the chunks will do
 ROOM = 2000  # screen pixels for each occluder that is drawn again over those chunks; the smallest are not
+CROWD = 5000  # occluders; a map whose chunks lack them, and that has more, is thinned when zoomed out...
+SPACING = 12  # ...to one in each square of this many screen pixels
 
 
 class MapFiles:
@@ -114,7 +116,10 @@ class MapFiles:
         for square, file in zip(squares.under(area).cells(), self.regions(area, scale), strict=False):
             most = squares.rect(square).area * detail**2 / ROOM if self.are_drawn_in(scale) else math.inf
             if region := self.get(file):
-                found.update(region.occluders.within(area, detail, most))
+                listed = region.occluders
+                if detail < 1 and len(listed.all) > CROWD and not self.are_drawn_in(scale):
+                    listed = listed.thinned(SPACING / detail)
+                found.update(listed.within(area, detail, most))
         return sorted(found, key=lambda occluder: occluder.depth)
 
     def are_drawn_in(self, scale: float) -> bool:
