@@ -87,3 +87,14 @@ def test_tiles_can_be_explored_one_by_one():
     assert vision.explored(4).sum() == cells.sum()
     with pytest.raises(InvalidValue, match="1 different tiles"):
         vision.explore_tiles([(1, 2), (1, 2)], cells)
+
+
+def test_zoomed_out_a_room_stays_black_though_open_fog_shares_its_texel():
+    opaque, explored = np.zeros((2, 64, 64), bool)
+    opaque[:, 34] = True  # A texel spans columns 32 to 35: explored floor, fog, this wall, and the room.
+    explored[:, :33] = True
+    vision = Vision(opaque)
+    vision.explore(explored)
+    shares = Light(known_of(vision), 2, Block.whole((16, 16)), 0).read().explored
+    assert shares[:, :8].all()
+    assert not shares[:, 8:].any()

@@ -78,9 +78,11 @@ def _summed_up(words: Words, level: int) -> Summary:
     unknown, ever, now = (_counts(layer, level) for layer in (hidden, explored, visible))
     shares = ever * np.float32(FULL) / np.maximum(ever + unknown, 1)
     if level <= STRICT:
-        # Hidden floor that touches explored floor is only the fog's edge. Any other may be a room.
-        in_the_open = _counts(hidden & _beside(floor & explored), level) > 0
-        shares *= in_the_open | (unknown == 0)
+        # Hidden floor that joins explored floor is only the fog's edge. Any other may be a room.
+        in_the_open = floor & explored
+        for _ in range(2 * (2**level - 1)):  # From corner to corner of a cell.
+            in_the_open |= hidden & _beside(in_the_open)
+        shares *= _counts(hidden & ~in_the_open, level) == 0
     in_sight = now * np.float32(FULL) / np.maximum(ever, 1)
     return Summary(_counts(floor, level) == 0, shares.astype(np.uint8), in_sight.astype(np.uint8))
 
