@@ -285,3 +285,17 @@ def test_the_first_light_gives_way_without_a_flash(tile_server, show, tmp_path, 
     screen.until(lambda: screen.view.is_sharp, frames.append, dt=0.01)
     assert np.abs(np.diff(frames, axis=0)).max() < 25
     assert (screen.settled()[180, 100, 0] > 80) == saved
+
+
+@pytest.mark.parametrize(("zoom", "density"), [(1, 1), (0.37, 1), (2.3, 1.25)])
+@pytest.mark.parametrize("look", [Look(), Look(unexplored=(90, 0, 0, 255), fog_tile=50), Look(unexplored=(0, 0, 0, 200))])
+@pytest.mark.parametrize("fog", ["smooth", "tiles"])
+def test_skipping_clear_and_hidden_squares_changes_no_pixel(town, show, monkeypatch, fog, look, zoom, density):
+    from fogwalk.drawing.screen_squares import ScreenSquares
+
+    screen = show(fog=fog, look=look, zoom=zoom, density=density, sight=170, at=(350, 200))
+    quick, cover = screen.settled(), screen.view._renderer._scene.fog.cover
+    assert not cover.fogged.all() or zoom < 1
+    assert cover.hidden.any() == (look.unexplored[3] == 255) or zoom > 1
+    monkeypatch.setattr(ScreenSquares, "over", lambda squares, marked, first: np.ones(squares.shape, bool))
+    assert np.abs(screen.frame() - quick).max() <= 3

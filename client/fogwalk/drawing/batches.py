@@ -22,6 +22,8 @@ class Batch(NamedTuple):
     shader: str
     first: int
     stop: int
+    silhouette: str
+    """The shader that marks where it shows."""
 
 
 class Batches:
@@ -55,10 +57,12 @@ class Batches:
         is_first[1:-1] = states[1:] != states[:-1]
         is_first[self.turns] = True
         edges = np.flatnonzero(is_first).tolist()
-        self.all = [
-            Batch(pages[state // len(SHADERS)], SHADERS[state % len(SHADERS)], first, stop)
-            for state, first, stop in zip(states[edges[:-1]].tolist(), edges, edges[1:], strict=False)
-        ]
+        self.all = []
+        is_partly_hidden = np.any((vertices[..., 7] >= shaders.OPAQUE) | (vertices[..., 8] == 0), axis=1).tolist()
+        for state, first, stop in zip(states[edges[:-1]].tolist(), edges, edges[1:], strict=False):
+            page, kind = divmod(state, len(SHADERS))
+            silhouette = shaders.SILHOUETTE if any(is_partly_hidden[first:stop]) else shaders.COPY
+            self.all.append(Batch(pages[page], SHADERS[kind], first, stop, silhouette))
 
 
 def _layers(stage: Stage) -> tuple[list[Page], Floats]:

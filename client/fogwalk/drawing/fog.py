@@ -1,8 +1,11 @@
-"""Fog, as one pass over everything below it. Its cost follows the screen, not the map."""
+"""Fog, laid over everything below it. Its cost follows the fogged part of the screen, not the map."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from fogwalk_format.geometry import Rect
+from fogwalk_format.grids import Grid
 from fogwalk_format.records import Manifest
 
 from ..client.sight import Sight
@@ -14,7 +17,9 @@ from ..fog.tiles import TilePicture, mask_frames
 from ..styles import FogStyle
 from ..world import Camera
 from . import corner_tiles, shaders
+from .arrays import Boxes
 from .gpu import Painter, Texture
+from .screen_squares import ScreenSquares
 
 VIEW_TEXEL = 2.5  # points, at least; fog is soft, and the cost goes as the square of this
 MINIMAP_TEXEL = 0.7
@@ -24,6 +29,14 @@ SMALLEST_TILE = 2  # texels; zoomed out further, tile fog is drawn smooth
 Picture = SmoothPicture | TilePicture
 
 
+class Cover(NamedTuple):
+    """Which squares of the view have any fog, and which are wholly hidden by it."""
+
+    squares: ScreenSquares
+    fogged: Grid
+    hidden: Grid
+
+
 class FogLayer:
     """One team's fog in one style."""
 
@@ -31,9 +44,12 @@ class FogLayer:
         self._painter, self._bounds, self._look = painter, manifest.cells.bounds, look
         self._known = Known(manifest.cells.shape, manifest.cell, team, lasting=look.lasting, upright=manifest.upright)
         self._sheet = Texture.of(np.vstack(list(mask_frames(look.fog_sheet)))) if style is FogStyle.TILES else None
+        self._unexplored = Texture.of(np.full((4, 4, 4), look.unexplored, np.uint8))
         self._view: _Shown | None = None
         self._minimaps: dict[int, _Shown] = {}
         self._time = 0.0
+        self._camera: Camera | None = None
+        self._cover: Cover | None = None
 
     def update(self, sight: Sight, camera: Camera, dt: float) -> None:
         # A picture is made from what was known before this frame, so that it eases wherever the camera has gone.
@@ -44,11 +60,27 @@ class FogLayer:
         self._known.follow(*sight)
         self._time += min(dt, 60)
         view.advance_to(self._time)
+        self._camera, self._cover = camera, None
 
-    def draw(self, area: Rect) -> None:
-        """Lay the fog over a part of the view."""
+    @property
+    def cover(self) -> Cover:
+        assert self._view and self._camera
+        if self._cover is None:
+            squares = ScreenSquares(self._camera)
+            first, fogged, see_through = self._view.picture.patches(self._view.pixels)
+            hidden = ~squares.over(see_through, first) & (self._look.unexplored[3] == 255)
+            self._cover = Cover(squares, squares.over(fogged, first), hidden)
+        return self._cover
+
+    def draw(self, chosen: Grid | bool = True) -> None:
+        """Lay the fog over the view, or over some of its squares."""
         assert self._view
-        self._draw(self._view, area)
+        squares, fogged, hidden = self.cover
+        area = squares.view.clipped(self._bounds)
+        self._draw(self._view, area, squares.strips(fogged & ~hidden & chosen))
+        self._painter.use(shaders.COPY, blend=False)
+        self._unexplored.bind(smooth=False)
+        self._painter.draw(area, area.grown(area.width), squares.strips(hidden & chosen))
 
     def draw_minimap(self, scale: float) -> None:
         """Lay it over the whole map, at this many window units to a map pixel. Unless drawn, that costs nothing."""
@@ -64,6 +96,7 @@ class FogLayer:
     def delete(self) -> None:
         for shown in filter(None, (self._view, *self._minimaps.values())):
             shown.texture.delete()
+        self._unexplored.delete()
         if self._sheet:
             self._sheet.delete()
 
@@ -83,17 +116,17 @@ class FogLayer:
         self._view = _Shown(picture, self._time)
         return self._view
 
-    def _draw(self, shown: "_Shown", area: Rect) -> None:
+    def _draw(self, shown: "_Shown", area: Rect, parts: Boxes | None = None) -> None:
         extent = shown.picture.lattice.extent
         shown.texture.bind(smooth=True)
         if self._sheet and isinstance(shown.picture, TilePicture):
             unexplored, unseen = self._look.fog_colours
             limits = corner_tiles.limits(extent, shown.picture.corner)
             self._painter.use(corner_tiles.TILE_FOG, blend=True, limits=limits, unexplored=unexplored, unseen=unseen)
-            self._painter.draw_tiles(area, extent, self._sheet)
+            self._painter.draw_tiles(area, extent, self._sheet, parts)
         else:
             self._painter.use(shaders.COPY, blend=True)
-            self._painter.draw(area, extent)
+            self._painter.draw(area, extent, parts)
 
 
 class _Shown:
@@ -107,5 +140,6 @@ class _Shown:
 
     def advance_to(self, time: float) -> None:
         if self.picture.update(time - self.time) or self._is_blank:
-            self.texture.write(0, 0, self.picture.pixels())
+            self.pixels = self.picture.pixels()
+            self.texture.write(0, 0, self.pixels)
         self.time, self._is_blank = time, False

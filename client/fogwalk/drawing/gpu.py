@@ -12,10 +12,12 @@ from fogwalk_format.geometry import Rect, Size
 from fogwalk_format.pictures import Pixels
 
 from . import shaders
+from .arrays import Boxes, clipped
 from .opengl import gl
 
 QUADS_AT_ONCE = 680  # Software GL splits a longer draw in mid-quad, and then no longer sees rectangles in it.
 
+_TRIANGLES = np.array([(0, 1), (0, 3), (2, 1), (2, 1), (0, 3), (2, 3)])  # A box's edges, for each of its six vertices.
 _TESTS = (gl.GL_DEPTH_TEST, gl.GL_CULL_FACE)
 _BLEND_FACTORS = (gl.GL_BLEND_SRC_RGB, gl.GL_BLEND_DST_RGB, gl.GL_BLEND_SRC_ALPHA, gl.GL_BLEND_DST_ALPHA)
 
@@ -167,6 +169,7 @@ class Painter:
         self._view = Rect(0, 0, 1, 1)
         self._corners = Vertices(2)
         self._corners.write([(0, 0), (0, 1), (1, 0), (1, 1)])
+        self._parts = Vertices(2)
 
     @contextmanager
     def painting(self, view: Rect) -> Iterator[None]:
@@ -195,32 +198,35 @@ class Painter:
     def use(self, shader: str, *, blend: bool, **uniforms: Iterable[float]) -> None:
         """Choose one of `shaders` for the rectangles that follow."""
         self._use(shaders.CORNERS, shader)
-        self._corners.bind()
         _set_blending(blend)
         for name, value in uniforms.items():
             gl.glUniform4f(self._places[name], *value)
 
-    def draw_tiles(self, area: Rect, picture: Rect, sheet: Texture) -> None:
+    def draw_tiles(self, area: Rect, picture: Rect, sheet: Texture, parts: Boxes | None = None) -> None:
         """As `draw`, for a shader that also reads a sheet."""
         with second_texture(sheet):
-            self.draw(area, picture)
+            self.draw(area, picture, parts)
 
-    def draw(self, area: Rect, picture: Rect) -> None:
-        """Fill an area from the bound texture, whose whole extent is laid over `picture`."""
+    def draw(self, area: Rect, picture: Rect, parts: Boxes | None = None) -> None:
+        """Fill an area, or some parts of it, from the bound texture, whose whole extent is laid over `picture`."""
         gl.glUniform4f(self._places["area"], *_shares(area, self._view))
         gl.glUniform4f(self._places["source"], *_shares(area, picture))
-        gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+        if parts is None:
+            self._corners.bind()
+            gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+        elif parts.size and area.area:
+            self._parts.write((clipped(parts, area).T[:, _TRIANGLES] - area[:2]) / area[2:])
+            _draw_quads(self._parts, 0, parts.shape[1])
 
     def draw_quads(self, shader: str, vertices: Vertices, first: int, stop: int) -> None:
         """Blend in some of a buffer's quads, which have six vertices each."""
         self._use(shaders.QUADS, shader)
-        vertices.bind()
         _set_blending(True)
-        for start in range(first, stop, QUADS_AT_ONCE):
-            gl.glDrawArrays(gl.GL_TRIANGLES, 6 * start, 6 * min(stop - start, QUADS_AT_ONCE))
+        _draw_quads(vertices, first, stop)
 
     def delete(self) -> None:
         self._corners.delete()
+        self._parts.delete()
         while self._programs:
             gl.glDeleteProgram(self._programs.popitem()[1].id)
 
@@ -281,6 +287,12 @@ def read_pixels(size: Size) -> Pixels:
     pixels = np.empty((size[1], size[0], 4), np.uint8)
     gl.glReadPixels(0, 0, *size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
     return pixels[::-1]
+
+
+def _draw_quads(vertices: Vertices, first: int, stop: int) -> None:
+    vertices.bind()
+    for start in range(first, stop, QUADS_AT_ONCE):
+        gl.glDrawArrays(gl.GL_TRIANGLES, 6 * start, 6 * min(stop - start, QUADS_AT_ONCE))
 
 
 def _shares(inner: Rect, outer: Rect) -> tuple[float, float, float, float]:

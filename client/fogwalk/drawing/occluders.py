@@ -121,9 +121,9 @@ class OccluderLayer:
         for batches, actors, opacity in steps:
             if batches:
                 with self._painter.painting(camera.whole), second_texture(self._painting.texture):
-                    for page, shader, first, stop in batches:
+                    for page, shader, first, stop, silhouette in batches:
                         page.texture.bind(smooth=not is_exact)
-                        chosen = shaders.SILHOUETTE if as_silhouettes else shader
+                        chosen = silhouette if as_silhouettes else shader
                         self._painter.draw_quads(filtering + chosen, self._vertices, first, stop)
             for actor in actors:
                 actor.draw(opacity)

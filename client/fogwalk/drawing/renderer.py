@@ -79,7 +79,7 @@ class Renderer:
                     steps = self.surfaces.batched(camera, steps, pixel_art=scene.map.files.pyramid.pixel_art)
                 if scene.fog and self._fog is not Fog.ALL:
                     silhouettes = partial(scene.occluders.draw, camera, steps, as_silhouettes=True)
-                    scene.late_fog.draw_under(camera, scene.fog, scene.bounds, boxes, silhouettes)
+                    scene.late_fog.draw_under(camera, scene.fog, scene.fog.cover.squares.under(boxes), silhouettes)
                     self._fog = Fog.UNDER_ACTORS
                 scene.occluders.draw(camera, steps)
 
@@ -89,7 +89,7 @@ class Renderer:
                 if self._fog is Fog.UNDER_ACTORS:
                     scene.late_fog.draw_over(scene.fog)
                 else:
-                    scene.fog.draw(client.camera.view.clipped(scene.bounds))
+                    scene.fog.draw()
         self._fog = Fog.ALL
 
     def draw_minimap(self, client: MapClient, box: Rect) -> None:

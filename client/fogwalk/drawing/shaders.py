@@ -61,7 +61,8 @@ ITEM = _FOGGED + "void main() { colour = fogged(texture(picture, uv)); }"
 FRONT = _HERE + _FOGGED + "void main() { colour = fogged(vec4(here(sheet).rgb, 1) * texture(picture, uv).a); }"
 
 # What is wholly under opaque fog has none, so that the fog hides whatever a game draws there.
-SILHOUETTE = _FOGGED + "void main() { colour = vec4(texture(picture, uv).a * opacity * float(fog.a < 0.998)); }"
+OPAQUE = 0.998
+SILHOUETTE = _FOGGED + f"void main() {{ colour = vec4(texture(picture, uv).a * opacity * float(fog.a < {OPAQUE})); }}"
 
 WITHIN_SHEET = _HERE + "void main() { colour = here(picture) * float(here(sheet).a > 0); }"
 

@@ -54,8 +54,22 @@ class Lattice(NamedTuple):
         (rows, cols), (height, width) = self.block, self.block.shape
         return Rect(*(each * self.texel for each in (cols.start - HALF, rows.start - HALF, width, height)))
 
+    @property
+    def first_square(self) -> Rect:
+        """The square between its first four texels."""
+        rows, cols = self.block
+        return Rect(cols.start * self.texel, rows.start * self.texel, self.texel, self.texel)
+
     def covers(self, area: Rect) -> bool:
         return self.extent.grown(-0.49 * self.texel).holds(area)
+
+
+class Patches(NamedTuple):
+    """What a picture shows on each patch of a grid, erring towards both."""
+
+    first: Rect
+    fogged: Grid
+    see_through: Grid
 
 
 class Squares:

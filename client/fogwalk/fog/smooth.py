@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fogwalk_format.pictures import Pixels
 
 from .known import Known
-from .lattice import Lattice, Squares, all_round, rounded
+from .lattice import Lattice, Patches, Squares, all_round, rounded
 from .levels import FULL, Shares
 from .light import raised
 from .look import Look
@@ -19,6 +19,7 @@ from .spreading import EXPLORED, VISIBLE
 BLURS = {7: (1, 1, 2, 2, 2, 4), 14: (1, 1, 2), math.inf: ()}
 """By the px that a texel is at most, so that edges are equally soft on any grid: each step adds a shifted copy."""
 EASE_RATE = 5  # per second
+REFRESH_SECONDS = 1 / 40  # at least, between readings of the light. Easing hides the frame that this may wait
 SETTLED = 1 / 2  # of FULL: less than a screen can show
 
 Shades = NDArray[np.float32]
@@ -47,12 +48,15 @@ class SmoothPicture:
         self._gap: Shades = np.zeros_like(self._target)
         """What is shown, less the target."""
         self._widest_gap = 0.0
+        self._wait = 0.0
         if earlier and abs(earlier.lattice.level - lattice.level) <= 1:
             self._ease_from(_resampled(earlier._target + earlier._gap, earlier.lattice, lattice, self._target.copy()))
 
     def update(self, dt: float) -> bool:
         """Take in what has changed, ease by `dt` seconds, and return whether the pixels have changed."""
-        if has_changed := self._squares.light.has_changed:
+        self._wait -= dt
+        if has_changed := self._wait <= 0 and self._squares.light.has_changed:
+            self._wait = REFRESH_SECONDS
             shown, self._target = self._target + self._gap, self._shades()
             self._ease_from(shown)
         if not self._widest_gap:
@@ -68,6 +72,11 @@ class SmoothPicture:
         explored, visible = (self._target + self._gap + 0.5).astype(np.uint16)
         colours: NDArray[np.uint32] = self._palette.take(explored << 8 | visible)
         return colours.view(np.uint8).reshape(*explored.shape, 4)
+
+    def patches(self, pixels: Pixels) -> Patches:
+        colours = pixels.view(np.uint32)[..., 0]
+        is_clear, is_unexplored = all_round(colours == 0), all_round(colours == self._palette[0])
+        return Patches(self.lattice.first_square, ~is_clear, ~is_unexplored)
 
     def _ease_from(self, shown: Shades) -> None:
         shown[0] *= self._target[0] > 0  # No frame may show unexplored floor.

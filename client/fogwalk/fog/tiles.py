@@ -11,7 +11,7 @@ from fogwalk_format.pictures import Pixels
 
 from .corners import tile_numbers
 from .known import Known
-from .lattice import Lattice, Squares, all_round, rounded
+from .lattice import Lattice, Patches, Squares, all_round, rounded
 from .levels import FULL, Shares
 from .light import raised
 from .sheets import Sheet
@@ -53,6 +53,15 @@ class TilePicture:
         for channel, cells in enumerate((behind == 0, standing > 0, standing >= VISIBLE), 1):
             pixels[..., channel] = self._exactly(cells)
         return pixels
+
+    def patches(self, pixels: Pixels) -> Patches:
+        numbers, first = pixels[*Block.whole(self._tiles.shape), 0], self.lattice.first_square
+        fogged, see_through = numbers > 0, numbers % 16 != SOLID
+        for axis, count in ((0, len(pixels)), (1, pixels.shape[1])):
+            edges = (first[1 - axis] + np.arange(count) * first.width - self.corner[1 - axis]) / self.corner.width
+            fogged, see_through = any_in_spans(fogged, edges, axis), any_in_spans(see_through, edges, axis)
+        is_behind_wall, is_blocker = ~all_round(pixels[..., 1] == FULL), ~all_round(pixels[..., 2] == 0)
+        return Patches(first, fogged | is_behind_wall, see_through | is_blocker)
 
     def _exactly(self, cells: Grid) -> Shares:
         edge = slice(self._margin - 1, 1 - self._margin)
