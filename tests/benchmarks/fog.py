@@ -75,7 +75,7 @@ def race(window, res, map_id, zoom, fog="smooth"):
         for _ in range(TICKS):
             cells = moved(clear, None, cells, 1, False)
             times.append((finished(ours, cells), milliseconds(with_tcod, clear, cells, RADIUS)))
-    in_pairs = np.reshape(times, (-1, 2, 2)).mean(axis=1)  # The minimap is refreshed in every other frame.
+    in_pairs = np.reshape(times, (-1, 2, 2)).mean(axis=1)  # Light is read in every other frame.
     return np.median(in_pairs, axis=0).tolist()
 
 
@@ -141,10 +141,14 @@ def compare_first_frames(window, res, map_id):
 
 def main(res):
     window = open_window((1280, 720), headless=True)
+    from fogwalk.drawing.fog import VIEW_TEXEL
+
     heading("1,000 viewers step, ms", "Fogwalk", "libtcod", "times faster")
     for name, (size, cell) in MAPS.items():
         map_id = publish(res, str(size[0]), size, cell)
-        for label, *case in [("zoom 1", 1), ("zoom 1, tiles", 1, "tiles"), ("zoom 0.25", 0.25), ("right out", 1e-3)]:
+        cases = [("zoom 1", 1), ("zoom 1, tiles", 1, "tiles"), ("zoom 0.25", 0.25), ("right out", 1e-3)]
+        # Just before the picture changes to a coarser level, it has the most texels.
+        for label, *case in [*cases, ("worst zoom", 1.001 * VIEW_TEXEL / cell)]:
             ours, theirs = race(window, res, map_id, *case)
             row(f"{name}, {label}", ours, theirs, theirs / ours)
     compare_first_frames(window, res, map_id)

@@ -288,7 +288,9 @@ def test_the_first_light_gives_way_without_a_flash(tile_server, show, tmp_path, 
 
 
 @pytest.mark.parametrize(("zoom", "density"), [(1, 1), (0.37, 1), (2.3, 1.25)])
-@pytest.mark.parametrize("look", [Look(), Look(unexplored=(90, 0, 0, 255), fog_tile=50), Look(unexplored=(0, 0, 0, 200))])
+@pytest.mark.parametrize(
+    "look", [Look(), Look(unexplored=(90, 0, 0, 255), fog_tile=50), Look(unexplored=(0, 0, 0, 200))]
+)
 @pytest.mark.parametrize("fog", ["smooth", "tiles"])
 def test_skipping_clear_and_hidden_squares_changes_no_pixel(town, show, monkeypatch, fog, look, zoom, density):
     from fogwalk.drawing.screen_squares import ScreenSquares
@@ -299,3 +301,10 @@ def test_skipping_clear_and_hidden_squares_changes_no_pixel(town, show, monkeypa
     assert cover.hidden.any() == (look.unexplored[3] == 255) or zoom > 1
     monkeypatch.setattr(ScreenSquares, "over", lambda squares, marked, first: np.ones(squares.shape, bool))
     assert np.abs(screen.frame() - quick).max() <= 3
+
+
+def test_hidden_ground_is_left_out_only_while_fog_is_drawn_over_it(town, show):
+    screen = show(fog="smooth", sight=100)
+    screen.settled()
+    assert screen.frame(draw=screen.view.draw_ground)[10, 600].tolist() == [255, 0, 255]
+    assert screen.frame(draw=screen.view.draw_ground).min() > 230

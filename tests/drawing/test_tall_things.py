@@ -121,6 +121,17 @@ def test_a_long_thing_is_lit_by_the_nearest_part_of_its_foot(publish, show, foot
     assert np.abs(np.diff(top, axis=0)).max() < 12
 
 
+def test_a_roof_is_lit_with_its_house_and_not_by_the_road_that_it_overhangs(publish, show):
+    publish((256, 96, 192, 160), 256 + 256, walls=[(0, 130, 600, 20), (256, 190, 192, 130)])
+    screen = show(fog="smooth", at=(350, 60), sight=200)
+    screen.view.camera_at = (0, 0)
+    frame = screen.settled()
+    assert (frame[100, 350], frame[230, 350], frame[290, 350]) == (near(GROUND), BLACK, BLACK)
+    screen.view.focus = (350, 340)
+    frame = screen.settled()
+    assert (frame[100, 350], frame[230, 350], frame[290, 350]) == (near(RED), near(RED), near(GROUND))
+
+
 @pytest.mark.parametrize("fog", STYLES)
 def test_nothing_shows_beyond_the_maps_edge(publish, show, fog):
     publish((-80, 100, 160, 100), size=(400, 300))

@@ -98,3 +98,56 @@ def test_zoomed_out_a_room_stays_black_though_open_fog_shares_its_texel():
     shares = Light(known_of(vision), 2, Block.whole((16, 16)), 0).read().explored
     assert shares[:, :8].all()
     assert not shares[:, 8:].any()
+
+
+@pytest.mark.parametrize("cell", [8, 16])
+def test_a_building_is_lit_whole_with_its_doorway_but_not_the_next_one_along_a_fence(cell):
+    plan = np.zeros((40, 40), bool)  # In tiles of 32 px.
+    plan[6:16, 4:17] = plan[10, 17:22] = plan[6:16, 22:30] = True
+    plan[15, 10] = False
+    fine = np.ones((32 // cell,) * 2, bool)
+    vision = Vision(np.kron(plan, fine))
+    vision.place([0], [(4 * 32 // cell, 5 * 32 // cell)], 100 / cell)
+    light = Light(known_of(vision, cell), 0, Block.whole(vision.opaque.shape), 0).read().visible > 0
+    assert light[np.kron(np.pad(np.ones((10, 13), bool), ((6, 24), (4, 23))), fine)].all()
+    assert not light[16 * 32 // cell :].any()
+    assert not light[:, 18 * 32 // cell :].any()
+
+
+def test_nooks_are_explored_however_near_the_dark_but_rooms_and_passages_are_not():
+    opaque, hidden = np.zeros((2, 60, 90), bool)
+    opaque[30:], hidden[30:] = True, True
+    opaque[32:, :40] = False  # A hall, behind a thin wall.
+    opaque[30:45, 70:73] = False  # A passage.
+    hidden[28:30, 5:30] = True  # A nook along the wall.
+    hidden[10:14, 10:30] = hidden[15:19, 12:16] = hidden[15:19, 17:21] = True  # Shadows of trunks.
+    vision = Vision(opaque)
+    vision.explore(~hidden)
+    light = Light(known_of(vision), 0, Block.whole(opaque.shape), 0).read()
+    assert light.explored[:30].all()
+    assert not light.explored[32:, :40].any()
+    assert not light.explored[30:45, 70:73].any()
+    assert not light.visible.any()
+
+
+def test_a_room_of_small_tiles_is_no_speck():
+    opaque = np.zeros((40, 40), bool)
+    opaque[10:16, 10:16] = True
+    opaque[11:15, 11:15] = False  # Four tiles of 16 px.
+    assert not lit(opaque, (25, 12), scale=0.5)[0][11:15, 11:15].any()
+
+
+def test_light_does_not_run_along_a_wall_between_dark_rooms():
+    opaque = np.zeros((40, 40), bool)
+    opaque[20] = opaque[:20, 15] = True
+    light, _ = lit(opaque, (30, 20))
+    assert light[20:].all()
+    assert not light[:20].any()
+
+
+def test_a_glimpse_of_a_cliffs_corner_lights_no_more_than_the_corner():
+    opaque = np.zeros((160, 160), bool)
+    opaque[:80, :80] = True
+    light, seen = lit(opaque, (121, 121))
+    assert seen[79, 79]
+    assert light[opaque].sum() < 30

@@ -12,6 +12,7 @@ from fogwalk_format.pictures import Pixels
 from fogwalk_format.pyramid import Chunk, Pyramid
 
 from . import shaders
+from .arrays import Boxes
 from .gpu import Painter, Texture
 
 
@@ -52,14 +53,14 @@ class Canvas:
         self.texture.write(col * self._chunk_size[0], row * self._chunk_size[1], pixels)
         self.slots[row, col] = slot
 
-    def draw_exactly(self, area: Rect) -> None:
+    def draw_exactly(self, area: Rect, parts: Boxes | None) -> None:
         """For when no screen pixel lies across texels. Software GL is slow at wrapping, so each lap is drawn apart."""
         self._painter.use(shaders.COPY, blend=False)
         self.texture.bind(smooth=False)
         for lap in map(self._laps.rect, self._laps.under(area).cells()):
-            self._painter.draw(area.clipped(lap), self._extent._replace(x=lap.x, y=lap.y))
+            self._painter.draw(area.clipped(lap), self._extent._replace(x=lap.x, y=lap.y), parts)
 
-    def draw(self, area: Rect, valid: Rect, opacity: float = 1) -> None:
+    def draw(self, area: Rect, valid: Rect, opacity: float = 1, parts: Boxes | None = None) -> None:
         """Filtering reads nothing outside `valid`, where the texture may hold anything."""
         texel, (_, _, width, height) = 2**self.level, self._extent
         right, bottom = ((math.ceil(edge / texel) - 0.5) * texel for edge in (valid.right, valid.bottom))
@@ -67,7 +68,7 @@ class Canvas:
         shader = shaders.SQUARE_PIXELS + shaders.CLAMPED if self._pyramid.pixel_art else shaders.CLAMPED
         self._painter.use(shader, blend=opacity < 1, limits=limits, tint=(opacity,) * 4)
         self.texture.bind(smooth=True)
-        self._painter.draw(area, self._extent)
+        self._painter.draw(area, self._extent, parts)
 
     def _place(self, chunk: Chunk) -> Cell:
         return chunk.row % self.shape[0], chunk.col % self.shape[1]

@@ -4,10 +4,11 @@ r"""Which cells say whether an occluder is seen.
  /  \       what blocks sight above them (#), of which only the rim can ever be seen. So each spot that it
 |####|      stands on is watched from the nearest rim to the north, south, east and west.
 |####|
-|====|      A thing that hangs overhead stands on all the ground below it.
+|====|      A thing that hangs overhead stands on the building below it or, with none, on all the ground.
 """
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ PORCH = 32  # px; a picture's columns that end this near its lowest are on the g
 SLACK = 12  # px by which a foot line may miss the cells that were marked for it
 INSET = 40  # px; or by this much, where only the core of a thing was marked
 SPACING = 32  # px between the spots under an area
+ROOF = 0.2  # An overhead thing is a roof if this share of it is over a building.
 RIM_REACH = 150  # px
 MAX_RIM_REACH = 24  # cells
 DIRECTIONS = np.array([(-1, 0), (1, 0), (0, -1), (0, 1)])
@@ -51,7 +53,8 @@ def find_probes(stage: Stage, sight: Sight, cell_size: int) -> Probes:
         _under_pictures(stage, np.flatnonzero(~stage.has_base & ~is_overhead), cell_size),
         _along_bases(stage, np.flatnonzero(stage.has_base), cell_size),
     )
-    spots = _joined(on_line, _footprints(stage, on_line, ground), _below(stage, np.flatnonzero(is_overhead)))
+    overhead = _on_buildings(_below(stage, np.flatnonzero(is_overhead)), ground)
+    spots = _joined(on_line, _footprints(stage, on_line, ground), overhead)
 
     cells = ground.cells(spots.xs, spots.ys)
     is_blocked = ground.blocks(cells)
@@ -151,6 +154,20 @@ def _below(stage: Stage, chosen: Indices) -> _Spots:
     squares = np.array([cols, rows, cols + 1, rows + 1]) * side
     kept = stage.touch(chosen[owners], squares, ANY) | (np.diff(owners, prepend=-1) > 0)
     return _Spots(chosen[owners[kept]], (cols[kept] + 0.5) * side, (rows[kept] + 0.5) * side)
+
+
+def _on_buildings(spots: _Spots, ground: _Ground) -> _Spots:
+    """Without those of a roof's spots that are off its building, or it would be lit above unseen walls."""
+
+    def blocks(right: float, down: float) -> Grid:
+        return ground.blocks(ground.cells(spots.xs + right, spots.ys + down))
+
+    is_built = np.zeros(len(spots.xs), bool)
+    for right, down in product((-SPACING, SPACING), repeat=2):  # A fence is too thin to fill such a square.
+        is_built |= blocks(0, 0) & blocks(right, 0) & blocks(0, down) & blocks(right, down)
+    is_roof = np.bincount(spots.owners, is_built) > ROOF * np.bincount(spots.owners)
+    kept = is_built | ~is_roof[spots.owners]
+    return _Spots(spots.owners[kept], spots.xs[kept], spots.ys[kept])
 
 
 def _joined(*spots: _Spots) -> _Spots:

@@ -21,7 +21,7 @@ from .arrays import Boxes
 from .gpu import Painter, Texture
 from .screen_squares import ScreenSquares
 
-VIEW_TEXEL = 2.5  # points, at least; fog is soft, and the cost goes as the square of this
+VIEW_TEXEL = 3.5  # points, at least; fog is soft, and the cost goes as the square of this
 MINIMAP_TEXEL = 0.7
 MINIMAP_SECONDS = 1 / 40  # at least, between its refreshes: every other frame at 60 a second
 SMALLEST_TILE = 2  # texels; zoomed out further, tile fog is drawn smooth
@@ -42,9 +42,15 @@ class FogLayer:
 
     def __init__(self, painter: Painter, manifest: Manifest, look: Look, style: FogStyle, team: int) -> None:
         self._painter, self._bounds, self._look = painter, manifest.cells.bounds, look
-        self._known = Known(manifest.cells.shape, manifest.cell, team, lasting=look.lasting, upright=manifest.upright)
+        self._known = Known(
+            manifest.cells.shape,
+            manifest.cell,
+            team,
+            lasting=look.lasting,
+            upright=manifest.upright,
+            scale=manifest.scale,
+        )
         self._sheet = Texture.of(np.vstack(list(mask_frames(look.fog_sheet)))) if style is FogStyle.TILES else None
-        self._unexplored = Texture.of(np.full((4, 4, 4), look.unexplored, np.uint8))
         self._view: _Shown | None = None
         self._minimaps: dict[int, _Shown] = {}
         self._time = 0.0
@@ -72,15 +78,19 @@ class FogLayer:
             self._cover = Cover(squares, squares.over(fogged, first), hidden)
         return self._cover
 
+    def openings(self) -> Boxes | None:
+        """The parts of the view that are not wholly hidden, or None if that is all of it."""
+        squares, _, hidden = self.cover
+        return squares.strips(~hidden) if hidden.any() else None
+
     def draw(self, chosen: Grid | bool = True) -> None:
         """Lay the fog over the view, or over some of its squares."""
         assert self._view
         squares, fogged, hidden = self.cover
         area = squares.view.clipped(self._bounds)
         self._draw(self._view, area, squares.strips(fogged & ~hidden & chosen))
-        self._painter.use(shaders.COPY, blend=False)
-        self._unexplored.bind(smooth=False)
-        self._painter.draw(area, area.grown(area.width), squares.strips(hidden & chosen))
+        self._painter.use(shaders.FILL, blend=False, tint=self._look.fog_colours[0])
+        self._painter.draw(area, area, squares.strips(hidden & chosen))
 
     def draw_minimap(self, scale: float) -> None:
         """Lay it over the whole map, at this many window units to a map pixel. Unless drawn, that costs nothing."""
@@ -96,7 +106,6 @@ class FogLayer:
     def delete(self) -> None:
         for shown in filter(None, (self._view, *self._minimaps.values())):
             shown.texture.delete()
-        self._unexplored.delete()
         if self._sheet:
             self._sheet.delete()
 

@@ -7,6 +7,7 @@ from fogwalk_format.pyramid import Chunk
 
 from ..streaming.map_files import MapFiles
 from ..world import Camera
+from .arrays import Boxes
 from .budget import Budget
 from .canvas import Canvas, Slot
 from .fades import faded_in
@@ -55,7 +56,8 @@ class Ground:
         while self.nbytes > room and len(self._canvases) > 1 and not self.blurred(camera):
             self._canvases.pop(self._stand_ins()[0].level).texture.delete()
 
-    def draw(self, camera: Camera) -> None:
+    def draw(self, camera: Camera, parts: Boxes | None = None) -> None:
+        """Cover the view, or at least some parts of it."""
         assert self._level is not None
         pyramid, canvas = self._pyramid, self._canvases[self._level]
         area, bleed = camera.view.clipped(pyramid.bounds), BLEED * 2**self._level
@@ -65,9 +67,9 @@ class Ground:
         opacities = {chunk: slot.opacity if slot else None for chunk, slot in slots.items()}
         if any(opacity is not None for opacity in opacities.values()):
             if pyramid.is_exact(camera.scale * 2**self._level):
-                canvas.draw_exactly(area)
+                canvas.draw_exactly(area, parts)
             else:
-                canvas.draw(area, pyramid.bounds)
+                canvas.draw(area, pyramid.bounds, parts=parts)
         for chunk, opacity in opacities.items():
             if opacity != 1:
                 rect = pyramid.rect(chunk)

@@ -5,8 +5,6 @@ The window may have no stencil or alpha to mark them with, so they are drawn onc
 confined to the busy squares, which have both fog and silhouettes. The others take their fog in the usual way.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from fogwalk_format.grids import Grid
@@ -15,6 +13,7 @@ from ..world import Camera
 from . import shaders
 from .fog import FogLayer
 from .gpu import Offscreen, Painter, second_texture
+from .occluders import OccluderLayer, Plan
 
 
 class LateFog:
@@ -23,13 +22,12 @@ class LateFog:
         self._fog, self._silhouettes = Offscreen(), Offscreen()
         self._busy: Grid = np.zeros((0, 0), bool)
 
-    def draw_under(self, camera: Camera, fog: FogLayer, touched: Grid, draw_silhouettes: Callable[[], None]) -> None:
-        """The silhouettes lie within the `touched` ones of the fog's squares."""
-        self._busy = touched & fog.cover.fogged
+    def draw_under(self, camera: Camera, fog: FogLayer, occluders: OccluderLayer, plan: Plan) -> None:
+        self._busy, silhouettes = occluders.plan_silhouettes(camera, plan, fog.cover.squares, fog.cover.fogged)
         if not self._busy.any():
             return
         with self._silhouettes.drawn_into():
-            draw_silhouettes()
+            occluders.draw(camera, silhouettes, as_silhouettes=True)
         with self._painter.painting(camera.whole):
             with self._fog.drawn_into():
                 fog.draw(self._busy)

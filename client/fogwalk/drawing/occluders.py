@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fogwalk_format.geometry import Rect
+from fogwalk_format.grids import Grid
 from fogwalk_format.occluders import Occluder
 
 from ..client.sight import Sight
@@ -15,7 +16,7 @@ from ..styles import OccluderMode
 from ..world import Camera
 from . import shaders
 from .actors import Actor
-from .arrays import Boxes, Floats, boxes_of, overlapping
+from .arrays import Boxes, Floats, Indices, boxes_of, overlapping
 from .batches import ATTRIBUTES, Batch, Batches
 from .budget import Budget
 from .gpu import Offscreen, Painter, Vertices, second_texture
@@ -23,6 +24,7 @@ from .ground import Ground
 from .lights import Lights
 from .order import Order, arrange, reach_of
 from .pictures import Pictures
+from .screen_squares import ScreenSquares
 from .stage import Stage
 
 MARGIN = 0.15  # view widths round the view in which occluders are made ready
@@ -43,18 +45,20 @@ class Plan(NamedTuple):
     """How to draw one frame."""
 
     steps: list[Step]
-    boxes: Boxes
-    """What they may cover."""
+    bodies: Boxes
+    quads: Indices = np.zeros(0, np.intp)
+    shades: Floats = np.zeros((0, 5))
 
 
 class OccluderLayer:
     def __init__(self, painter: Painter, files: MapFiles, ground: Ground) -> None:
         self._painter, self._files, self._ground = painter, files, ground
         self._pictures = Pictures(files)
-        self._vertices = Vertices(*ATTRIBUTES)
+        self._vertices, self._silhouette_vertices = Vertices(*ATTRIBUTES), Vertices(*ATTRIBUTES)
         self._painting = Offscreen()  # The ground alone, from which the parts of front.png take their colour.
         self._area = Rect(0, 0, 0, 0)
         self._listing: object = None
+        self._fully_listed: tuple[Rect, float] | None = None
         self._near: list[Occluder] = []
         self._near_boxes = boxes_of([])
         self._stage: Stage | None = None
@@ -99,7 +103,7 @@ class OccluderLayer:
     def plan(self, camera: Camera, actors: list[Actor], bodies: Boxes, mode: OccluderMode) -> Plan:
         if (stage := self._stage) is None:
             in_order = [actors[number] for number in bodies[3].argsort(kind="stable").tolist()]
-            return Plan([Step([], in_order)], reach_of(bodies))
+            return Plan([Step([], in_order)], bodies)
         shades = self._shades(stage)
         is_shown = overlapping(stage.quads.boxes, camera.view) & shades[stage.quads.nodes, 4].any(axis=0)
         order = arrange(stage, np.flatnonzero(is_shown), bodies, camera.view)
@@ -111,26 +115,45 @@ class OccluderLayer:
             with self._painting.drawn_into(), self._painter.painting(camera.whole):
                 self._ground.draw(camera)
         steps = _interleaved(batches, [actors[number] for number in order.actors.tolist()])
-        boxes = np.hstack([stage.quads.boxes[:, order.quads], reach_of(bodies)])
-        return Plan([*steps, Step([], ghosts, TRANSLUCENT)], boxes)
+        return Plan([*steps, Step([], ghosts, TRANSLUCENT)], bodies, order.quads, shades)
+
+    def plan_silhouettes(
+        self, camera: Camera, plan: Plan, squares: ScreenSquares, among: Grid
+    ) -> tuple[Grid, list[Step]]:
+        """Which of the marked squares a plan draws in, and how to draw just what is in those."""
+        touched, batches = np.zeros_like(among), []
+        numbers, rows, cols = squares.under(reach_of(plan.bodies), among)
+        touched[rows, cols] = True
+        actors = [step._replace(batches=[]) for step in plan.steps] if len(numbers) else []
+        if stage := self._stage:
+            numbers, rows, cols = squares.under(stage.quads.boxes[:, plan.quads], among)
+            quads = plan.quads[numbers]
+            shows = stage.show_in(stage.quads.owners[quads], squares.boxes(rows, cols))
+            touched[rows[shows], cols[shows]] = True
+            chosen = Batches(stage, np.unique(quads[shows]), plan.shades, np.zeros(0, np.intp), camera.whole)
+            self._silhouette_vertices.write(chosen.vertices)
+            batches = chosen.all
+        return touched, [Step(batches, []), *actors]
 
     def draw(self, camera: Camera, steps: list[Step], *, as_silhouettes: bool = False) -> None:
         pyramid = self._files.pyramid
         is_exact = pyramid.is_exact(camera.scale) and not self._pictures.unfinished
         filtering = shaders.SQUARE_PIXELS if pyramid.pixel_art and not is_exact else ""
+        vertices = self._silhouette_vertices if as_silhouettes else self._vertices
         for batches, actors, opacity in steps:
             if batches:
                 with self._painter.painting(camera.whole), second_texture(self._painting.texture):
                     for page, shader, first, stop, silhouette in batches:
                         page.texture.bind(smooth=not is_exact)
                         chosen = silhouette if as_silhouettes else shader
-                        self._painter.draw_quads(filtering + chosen, self._vertices, first, stop)
+                        self._painter.draw_quads(filtering + chosen, vertices, first, stop)
             for actor in actors:
                 actor.draw(opacity)
 
     def delete(self) -> None:
         self._pictures.delete()
         self._vertices.delete()
+        self._silhouette_vertices.delete()
         self._painting.delete()
 
     def _follow(self, camera: Camera, level: int) -> bool:
@@ -138,7 +161,11 @@ class OccluderLayer:
         files, view = self._files, camera.view
         if not self._area.holds(view.grown(LEAST_MARGIN * view.width)) or max(self._area[2:]) > 2 * max(view[2:]):
             self._area = view.grown(MARGIN * max(view[2:]))
-        listing = self._area, level, [files.get(file) for file in files.regions(self._area, camera.scale)]
+        if self._fully_listed == (self._area, camera.scale):
+            return False
+        regions = [files.get(file) for file in files.regions(self._area, camera.scale)]
+        self._fully_listed = None if None in regions else (self._area, camera.scale)
+        listing = self._area, level, regions
         if listing == self._listing:
             return False
         self._listing, self._near = listing, files.occluders(self._area, camera.scale)

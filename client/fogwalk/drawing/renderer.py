@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from enum import Enum, auto
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,6 +35,8 @@ class Renderer:
         self._scene: Scene | None = None
         self._surfaces: SurfaceLayer | None = None
         self._fog = Fog.NONE
+        self._expects_fog = False
+        """Whether fog was drawn over the last ground. It then will be again, and what it hides need not be drawn."""
 
     @property
     def surfaces(self) -> "SurfaceLayer":
@@ -62,26 +63,26 @@ class Renderer:
         return self._scene.lacking(client.camera) if self._scene else set()
 
     def draw_ground(self, client: MapClient) -> None:
-        self._fog = Fog.NONE
         with self._drawing(client) as scene, self._painter.painting(client.camera.whole):
             if scene:
-                scene.ground.draw(client.camera)
+                scene.ground.draw(client.camera, scene.fog.openings() if scene.fog and self._expects_fog else None)
             if scene and scene.terrain:
                 scene.terrain.draw(client.camera.view.clipped(scene.bounds))
+        self._fog, self._expects_fog = Fog.NONE, False
 
     def draw_actors(self, client: MapClient, actors: Iterable[Actor], mode: OccluderMode) -> None:
         with self._drawing(client) as scene:
             if scene:
                 camera = client.camera
                 seen, bodies = _seen(client, list(actors))
-                steps, boxes = scene.occluders.plan(camera, seen, bodies, mode)
+                plan = scene.occluders.plan(camera, seen, bodies, mode)
                 if any(actor.surface for actor in seen):
-                    steps = self.surfaces.batched(camera, steps, pixel_art=scene.map.files.pyramid.pixel_art)
+                    pixel_art = scene.map.files.pyramid.pixel_art
+                    plan = plan._replace(steps=self.surfaces.batched(camera, plan.steps, pixel_art=pixel_art))
                 if scene.fog and self._fog is not Fog.ALL:
-                    silhouettes = partial(scene.occluders.draw, camera, steps, as_silhouettes=True)
-                    scene.late_fog.draw_under(camera, scene.fog, scene.fog.cover.squares.under(boxes), silhouettes)
+                    scene.late_fog.draw_under(camera, scene.fog, scene.occluders, plan)
                     self._fog = Fog.UNDER_ACTORS
-                scene.occluders.draw(camera, steps)
+                scene.occluders.draw(camera, plan.steps)
 
     def draw_fog(self, client: MapClient) -> None:
         with self._drawing(client) as scene, self._painter.painting(client.camera.whole):
@@ -90,7 +91,7 @@ class Renderer:
                     scene.late_fog.draw_over(scene.fog)
                 else:
                     scene.fog.draw()
-        self._fog = Fog.ALL
+        self._fog, self._expects_fog = Fog.ALL, True
 
     def draw_minimap(self, client: MapClient, box: Rect) -> None:
         """The box is in window coordinates."""

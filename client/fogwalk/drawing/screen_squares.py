@@ -8,7 +8,7 @@ from fogwalk_format.geometry import Rect
 from fogwalk_format.grids import Grid, any_in_spans
 
 from ..world import Camera
-from .arrays import Boxes, clipped, squares_under
+from .arrays import Boxes, Indices, clipped, squares_under
 
 SIDE = 32  # window units
 
@@ -22,13 +22,16 @@ class ScreenSquares:
         self._ys = view.y + self.side * np.arange(math.ceil(view.height / self.side) + 1)
         self.shape = len(self._ys) - 1, len(self._xs) - 1
 
-    def under(self, boxes: Boxes) -> Grid:
-        """The squares that any of these touches."""
+    def under(self, boxes: Boxes, among: Grid) -> tuple[Indices, Indices, Indices]:
+        """For each of the marked squares that each box touches: the box, and the square's row and column."""
         corner = np.array([self.view[:2] * 2]).T
-        _, cols, rows = squares_under(clipped(boxes, self.view) - corner, self.side)
-        marked = np.zeros(self.shape, bool)
-        marked[rows.clip(max=self.shape[0] - 1), cols.clip(max=self.shape[1] - 1)] = True
-        return marked
+        owners, cols, rows = squares_under(clipped(boxes, self.view) - corner, self.side)
+        rows, cols = np.minimum(rows, self.shape[0] - 1), np.minimum(cols, self.shape[1] - 1)
+        kept = among[rows, cols]
+        return owners[kept], rows[kept], cols[kept]
+
+    def boxes(self, rows: Indices, cols: Indices) -> Boxes:
+        return np.array([self._xs[cols], self._ys[rows], self._xs[cols + 1], self._ys[rows + 1]])
 
     def over(self, marked: Grid, first: Rect) -> Grid:
         """The squares that touch a marked cell of another grid, given where its first cell lies."""

@@ -44,6 +44,8 @@ vec2 snapped() {
 
 COPY = "void main() { colour = texture(picture, uv); }"
 
+FILL = "void main() { colour = tint; }"
+
 TINTED = "void main() { colour = texture(picture, uv) * tint; }"
 
 CLAMPED = "void main() { colour = texture(picture, clamp(uv, limits.xy, limits.zw)) * tint; }"

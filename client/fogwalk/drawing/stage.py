@@ -73,6 +73,10 @@ class Stage:
         """Whether each of these occluders has pixels of a kind in a box of the map."""
         return self.outlines.touch(self.picture_numbers[owners], boxes - self.boxes[[0, 1, 0, 1]][:, owners], kind)
 
+    def show_in(self, owners: Indices, boxes: Boxes) -> Grid:
+        """Whether each may colour any of a box, once it is filtered."""
+        return self.touch(owners, boxes + np.array([[-1], [-1], [1], [1]]) * 2**self.level, ANY)
+
     def nodes_round(self, owners: Indices, cols: Indices, rows: Indices) -> Indices:
         """These occluders' nearest nodes to the four corners of squares of the lattice."""
         (first_col, first_row), (across, down) = self._first_nodes[:, owners], self.node_shapes[:, owners]
@@ -89,8 +93,7 @@ class Stage:
         pieces = np.vstack([np.maximum(boxes[:2], squares[:2]), np.minimum(boxes[2:], squares[2:])])
         boxes = np.where(is_cut[owners], pieces, boxes)
 
-        filtered = boxes + (2 * one_square - 1) * 2**self.level
-        kept = overlapping(boxes, bounds) & self.touch(owners, filtered, ANY)
+        kept = overlapping(boxes, bounds) & self.show_in(owners, boxes)
         owners, boxes = owners[kept], clipped(boxes[:, kept], bounds)
         feet = self.foot_at(owners, (boxes[0] + boxes[2]) / 2)
         return Quads(owners, boxes, feet, self.nodes_round(owners, cols[kept], rows[kept]))

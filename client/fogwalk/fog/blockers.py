@@ -17,14 +17,14 @@ class FreeStanding:
     In an `upright` painting a blocker is only the base of something, whose body covers the floor above it.
     """
 
-    def __init__(self, solid: Grid, largest: int, *, upright: bool) -> None:
-        self.solid = solid.copy()
+    def __init__(self, solid: Grid, largest: int, *, upright: bool = False) -> None:
         places = np.flatnonzero(solid)
         labels = label(solid).take(places).astype(np.intp)
         areas = np.bincount(labels)
         height, width = (_extents(along, labels, len(areas)) for along in np.divmod(places, solid.shape[1]))
         stands_free = ((height <= largest) & (width <= largest) & (areas >= SOLIDITY * height * width)).take(labels)
         self._count = len(areas)
+        self.is_empty = not stands_free.any()
         self._bases = self._bodies = places[stands_free], labels[stands_free]
         if upright:
             self._bodies = _risen(solid, *self._bases, np.minimum(RISE * width, largest))

@@ -11,18 +11,27 @@ from .changes import Changes
 from .spreading import widened
 from .vision import Vision
 
+NEARBY = 3  # tiles round any news whose walls must be known, since light reaches right across a building
+
 
 class Known:
-    """The floor, explored and visible cells, as bits. Only tiles on or beside any news are filled in.
+    """The floor, explored and visible cells, as bits. Only tiles on or near any news are filled in.
 
     Being a copy, it is a frame behind until `follow` is called, which gives a new picture something to ease
     from. It also outlasts a change of vision, as from a first light to the whole map's.
     """
 
     def __init__(
-        self, shape: tuple[int, int], cell_size: int, team: int = 0, *, lasting: bool = False, upright: bool = False
+        self,
+        shape: tuple[int, int],
+        cell_size: int,
+        team: int = 0,
+        *,
+        lasting: bool = False,
+        upright: bool = False,
+        scale: float = 1,
     ) -> None:
-        self.shape, self.cell_size, self.upright = shape, cell_size, upright
+        self.shape, self.cell_size, self.upright, self.scale = shape, cell_size, upright, scale
         self._team, self._lasting = team, lasting
         self._tiles = rows, cols = tiles_under(Block.whole(shape)).shape
         self._words: Words = np.zeros((3, rows * cols, WIDTH), np.uint32)
@@ -51,8 +60,10 @@ class Known:
         covered = np.s_[top : top + height, left : left + width]
         changed = np.zeros((height, width), bool)
         changed.put(self._source[1].take_numbers(), True)
-        # Light reaches into the walls of the tiles next door, so those must be known too.
-        changed |= widened(changed) & (self._revised[covered] == 0) | stale[covered]
+        nearby = changed
+        for _ in range(NEARBY):
+            nearby = widened(nearby)
+        changed |= nearby & (self._revised[covered] == 0) | stale[covered]
         self._revised[covered][changed] = self.revision
 
         tiles = np.flatnonzero(changed)

@@ -3,7 +3,8 @@
 Sight stops at the face of a wall, which would leave every house and wood a black hole. So:
 
 - A speck, such as a doorway or a gap between trunks, counts as part of what surrounds it.
-- A solid blocker that stands free is lit whole once any of it is.
+- A nook or a sliver of shadow, all of which is close to explored floor, counts as explored.
+- A solid blocker that stands free is lit whole once any of it is. So is a building, whatever fences join it.
 - Any other is shared between the light on one side and the dark on the other, which spread into it until they meet.
 
       . . . . . . .
@@ -24,13 +25,18 @@ from fogwalk_format.grids import Grid
 from .blockers import FreeStanding
 from .known import Known
 from .levels import FULL, Level, Shares, shape_at
-from .spreading import BOTH, EXPLORED, VISIBLE, Flags, flooded, specks, where, widened
+from .spreading import BOTH, EXPLORED, VISIBLE, Flags, doorways, flanked, flooded, nooks, specks, thick, where, widened
 
+# Sizes are for a map whose scale is 1.
 WALL_DEPTH = 150  # px that light reaches into what blocks it: about a house, or the edge of a wood
 HEAD_START = 2  # cells, so that a drawn line is lit right through
 SPECK = 40  # px a side; anything larger may be a room
+NOOK = 30  # px from explored floor, at most
 FREE_STANDING = 200  # px a side, at most
+BUILDING = 512  # px a side, at most
+FENCE = 40  # px; a building is thicker than this
 MAX_REACH = 24  # cells, which bounds the cost on a fine grid
+MAX_BUILDING = 64  # cells
 
 
 class Lit(NamedTuple):
@@ -50,14 +56,22 @@ class Light:
 
     def __init__(self, known: Known, level: int, block: Block, softness: float) -> None:
         side = known.cell_size * 2**level
-        self._depth, self._soft = (min(math.ceil(reach / side), MAX_REACH) for reach in (WALL_DEPTH, softness))
-        self._speck = min(SPECK // side, MAX_REACH // 2)
-        self._free = min(FREE_STANDING // side, MAX_REACH) if level <= 1 else 0  # Or too small to tell.
-        self._upright = known.upright
-        margin = max(self._depth + self._speck, self._free * (1 + self._upright)) + self._soft + 2
-        outer = block.grown(margin, shape_at(level, known.shape))
-        self._level, self._inner = Level(known, level, outer), block.within(outer)
-        self._blockers: FreeStanding | None = None
+        self._soft = min(math.ceil(softness / side), MAX_REACH)
+        self._depth = min(math.ceil(WALL_DEPTH * known.scale / side), MAX_REACH)
+        # On a battle map one tile may be a closet, so what is shown of hidden floor does not grow with the scale.
+        self._speck = min(int(SPECK * min(known.scale, 1) / side), MAX_REACH // 2)
+        self._nook = min(int(NOOK * min(known.scale, 2) / side), MAX_REACH // 4)
+        size = known.scale / side if level <= 1 else 0  # Or blockers are too small to tell.
+        self._free, self._building = min(int(FREE_STANDING * size), MAX_REACH), min(int(BUILDING * size), MAX_BUILDING)
+        self._fence, self._upright = min(int(FENCE * size), MAX_REACH), known.upright
+
+        shape = shape_at(level, known.shape)
+        near = block.grown(self._depth + max(self._speck, 4 * self._nook) + self._fence + self._soft + 2, shape)
+        whole_reach = max(self._building + self._fence + self._speck, self._free * (1 + self._upright))
+        far = near.grown(max(whole_reach - self._depth, 0), shape)
+        self._level, self._near, self._inner = Level(known, level, far), near.within(far), block.within(near)
+        self._solid: Grid | None = None
+        self._blockers: list[FreeStanding] = []
 
     @property
     def has_changed(self) -> bool:
@@ -67,6 +81,8 @@ class Light:
         solid, explored, visible = self._level.read()
         seen = where(explored > 0, EXPLORED) | where(visible > 0, VISIBLE)
         whole = self._lit_whole(seen, solid)
+        near = self._near
+        solid, explored, visible, seen, whole = solid[near], explored[near], visible[near], seen[near], whole[near]
         flags = self._into_walls(seen, solid) | whole
 
         gained = (flags & ~seen)[self._inner]
@@ -79,20 +95,33 @@ class Light:
     def _lit_whole(self, seen: Flags, solid: Grid) -> Flags:
         if not self._free:
             return np.zeros_like(seen)
-        if not (self._blockers and np.array_equal(self._blockers.solid, solid)):
-            self._blockers = FreeStanding(solid, self._free, upright=self._upright)
-        return self._blockers.lit_whole(seen)
+        if self._solid is None or not np.array_equal(self._solid, solid):
+            self._solid = solid.copy()
+            buildings = FreeStanding(thick(solid, self._fence + 1), self._building)
+            self._blockers = [FreeStanding(solid, self._free, upright=self._upright), buildings]
+        small, buildings = self._blockers
+        whole = small.lit_whole(seen)
+        if not buildings.is_empty:
+            walls = buildings.lit_whole(seen)
+            whole |= walls | doorways(walls, self._speck)
+        return whole
 
     def _into_walls(self, seen: Flags, solid: Grid) -> Flags:
         walls = where(solid, BOTH)
         dark: Flags = np.bitwise_xor(seen | walls, BOTH)
         small = specks(dark, self._speck)
-        dark ^= small
-        lit, untaken = seen.copy(), (walls | small) & ~seen
+        lit: Flags = seen | nooks(dark & EXPLORED, seen & ~walls, self._nook)
+        dark &= ~(small | lit)
+        untaken = (walls | small) & ~(lit | flanked(dark))  # A thin wall between two dark rooms is theirs.
+        front: Flags = lit
         for step in range(self._depth):
             if not untaken.any():
                 break
-            taken = widened(lit, corners=step % 2 == 0) & untaken
+            if step == HEAD_START and self._fence:  # A glimpse of a corner would spread into a blot.
+                glimpses = specks(widened(seen) & walls, self._fence + 1)
+                front = lit & ~flooded(glimpses, walls | seen, HEAD_START)
+            taken = widened(front, corners=step % 2 == 0) & untaken
+            front |= taken
             lit |= taken
             untaken ^= taken
             if step >= HEAD_START and step % 2 == 0:  # At half the pace, so that most of a house is lit.

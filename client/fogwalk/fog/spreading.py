@@ -40,6 +40,47 @@ def flooded(marks: Marks, through: NDArray[Any], steps: int) -> Marks:
     return marks
 
 
+def nooks(marks: Marks, shore: Marks, depth: int) -> Marks:
+    """The patches of marks that lie wholly within so many steps of a shore, and the long thin ends of others."""
+    deep = marks & ~_crept(shore, marks, depth)
+    found: Marks = marks & ~_crept(deep, marks, 3 * depth)
+    return found
+
+
+def _crept(marks: NDArray[Any], through: NDArray[Any], steps: int) -> NDArray[Any]:
+    """As `flooded`, but never between cells that only touch at a corner."""
+    for _ in range(steps):
+        marks = marks | widened(marks, corners=False) & through
+    return marks
+
+
+def thick(marks: Marks, side: int) -> Marks:
+    """The marks that lie in some square of this side that is all marked."""
+    found = marks.copy()
+    found.fill(0)
+    if min(marks.shape) >= side:
+        corners = ~_any_within(_any_within(~marks, side).T, side)
+        found[:] = _spread_back(_spread_back(corners, side).T, side)
+    return found
+
+
+def flanked(marks: Marks) -> Marks:
+    """The cells that have a mark on both of two opposite sides."""
+    found = marks.copy()
+    found.fill(0)
+    found[1:-1] = marks[:-2] & marks[2:]
+    found[:, 1:-1] |= marks[:, :-2] & marks[:, 2:]
+    return found
+
+
+def doorways(marks: Marks, size: int) -> Marks:
+    """Gaps of up to this width in a row of marks, as far down as that from marks above."""
+    beside = np.pad(marks.T, ((size, size), (0, 0)))
+    in_gap = ~_any_within(~_any_within(beside, size + 1), size + 1).T
+    found: Marks = in_gap & _any_within(np.pad(marks, ((size, 0), (0, 0))), size + 1)
+    return found
+
+
 def specks(marks: Marks, size: int) -> Marks:
     """The marks that some square of this side holds, with no mark on the ring of cells round it."""
     ring = size + 2
@@ -62,3 +103,8 @@ def _any_within(marks: NDArray[Any], length: int) -> NDArray[Any]:
         marks = marks[:-step] | marks[step:]
         covered += step
     return marks
+
+
+def _spread_back(marks: NDArray[Any], length: int) -> NDArray[Any]:
+    """Each row ORed with those above it, `length` in all. The result has `length - 1` rows more."""
+    return _any_within(np.pad(marks, ((length - 1, length - 1), (0, 0))), length)
