@@ -153,6 +153,22 @@ def test_a_bad_source_is_named_and_the_published_map_stays(source, tmp_path, spo
     assert snapshot(res) == before
 
 
+@pytest.mark.parametrize(
+    ("names", "ending"),
+    [
+        (["LICENSE", "._outpost.webp", "front.png", "outpost.webp"], "outpost.webp"),
+        (["grass.png", "town.tmx"], "town.tmx"),
+        (["inn.dd2vtt"], "inn.dd2vtt"),
+        (["wall.png"], "add one"),
+    ],
+)
+def test_a_folder_with_no_painting_points_to_a_file_that_is_a_source(tmp_path, names, ending):
+    for name in names:
+        (tmp_path / name).touch()
+    with pytest.raises(BuildError, match=rf"has no painting named map\.png.*\b{ending}$"):
+        build(tmp_path, tmp_path / "res")
+
+
 @pytest.mark.parametrize("map_id", ["..", "../up", "a/b", "a\\b", ".hidden", "", "index.json", "x" * 81, "a\n"])
 def test_an_id_cannot_lead_elsewhere(source, tmp_path, map_id):
     with pytest.raises(InvalidValue, match="cannot be a map id"):

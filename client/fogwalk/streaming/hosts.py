@@ -44,7 +44,8 @@ def name_of(source: Source) -> str:
 
         shown = without_secrets(fspath(source))
         raise InvalidValue(
-            f"{shown} has no map folder; name the folder that holds map/, or a URL such as http://127.0.0.1:8000"
+            f"{shown} has no map folder; name the folder that holds map/, which `fogwalk build` makes from your art, "
+            "or a URL such as http://127.0.0.1:8000"
         )
     return str(Path(source).resolve())
 

@@ -17,6 +17,7 @@ from .masks import read_mask
 from .precut import Precut
 from .settings import Mask, amended, read_settings, read_sidecar
 from .source import Cutout, Grids, Source
+from .uvtt import UVTT_SUFFIXES
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp")
 _PART = re.compile(r"(?i)(walls?|walk|collisions?|mask|sight|brush|height|front|items?)(\.|$)|[^.].*\.toml(\.txt)?$")
@@ -43,7 +44,9 @@ def read_folder(folder: Path) -> Source:
     elif picture := entries.find("map"):
         painting, files = Art(picture), [picture]
     else:
-        raise BuildError(f"{folder} has no painting; add map.png (or .jpg, .webp, .tif), or name one file in it")
+        other = _likely_source(folder)
+        hint = f", or give a file in place of the folder, such as {other}" if other else ""
+        raise BuildError(f"{folder} has no painting named map.png (or .jpg, .webp, .tif); add one{hint}")
 
     masks = {name: file for name in get_args(Mask) if (file := entries.find(name))}
     for name in get_args(Mask):
@@ -80,6 +83,14 @@ def read_folder(folder: Path) -> Source:
         warnings=warnings,
         front=partial(read_front, masks["front"], settings) if "front" in masks else None,
     )
+
+
+def _likely_source(folder: Path) -> Path | None:
+    """A file that is a source by itself. Maps come first, since the pictures beside them are their tilesets."""
+    files = [file for file in sorted(folder.glob("[!.]*")) if not _PART.match(file.name)]
+    maps = [file for file in files if file.suffix.lower() in (".tmx", ".tmj", *UVTT_SUFFIXES)]
+    pictures = [file for file in files if file.suffix.lower() in PICTURE_SUFFIXES]
+    return next(iter(maps + pictures), None)
 
 
 class _Entries:
