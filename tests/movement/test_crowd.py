@@ -62,6 +62,17 @@ def test_a_crowd_queues_through_a_door_and_settles_round_its_goal(dt):
     assert np.array_equal(crowd.positions(ids), settled)
 
 
+def test_followers_stand_round_a_leader_who_is_placed_among_them():
+    crowd, ids = muster(divided([(28, 4)]), ranks(3), radius=10)
+    for frame in range(300):
+        leader = (150 + 2 * min(frame, 120), 300)
+        crowd.place([9], [leader], radius=10, speed=0)
+        crowd.send([9, *ids], leader)
+        crowd.update(FRAME)
+    distances = np.linalg.norm(crowd.positions(ids) - leader, axis=1)
+    assert 18 < distances.min() <= distances.max() < 45
+
+
 def test_one_unit_stops_on_its_goal_and_walks_back_if_it_is_moved():
     crowd, ids = muster(divided([(5, 4)]), [(100, 500)], (903, 507))
     assert film(crowd, ids, 8)[-1, 0] == pytest.approx((903, 507))
