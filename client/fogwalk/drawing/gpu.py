@@ -282,6 +282,11 @@ def clear(alpha: float = 1) -> None:
     gl.glClearColor(*hosts_colour)
 
 
+def flush() -> None:
+    """Start on what has been asked for, so that it is drawn while Python prepares the next layer."""
+    gl.glFlush()
+
+
 def read_pixels(size: Size) -> Pixels:
     """The frame drawn so far, top row first."""
     pixels = np.empty((size[1], size[0], 4), np.uint8)

@@ -14,7 +14,7 @@ from ..styles import FogStyle, OccluderMode
 from ..world import Screen
 from .actors import Actor
 from .arrays import Boxes, boxes_of, overlapping
-from .gpu import Painter, clear, scissored
+from .gpu import Painter, clear, flush, scissored
 from .scene import Scene
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ class Renderer:
             if scene and scene.terrain:
                 scene.terrain.draw(client.camera.view.clipped(scene.bounds))
         self._fog, self._expects_fog = Fog.NONE, False
+        flush()
 
     def draw_actors(self, client: MapClient, actors: Iterable[Actor], mode: OccluderMode) -> None:
         with self._drawing(client) as scene:
@@ -92,6 +93,7 @@ class Renderer:
                 else:
                     scene.fog.draw()
         self._fog, self._expects_fog = Fog.ALL, True
+        flush()
 
     def draw_minimap(self, client: MapClient, box: Rect) -> None:
         """The box is in window coordinates."""
