@@ -131,7 +131,7 @@ def test_a_chunk_that_failed_is_drawn_when_it_comes(tile_server, show):
     tile_server.add_map()
     tile_server.set_faults(Status(path="*/0/0.jpg", first=1))
     assert np.array_equal(show(at=(0, 0)).sharp(), stitched(tile_server.res / "map/test")[:360, :640])
-    assert len(tile_server.requests("*/0/0.jpg")) == 2
+    assert [each.status for each in tile_server.requests("*/0/0.jpg")].count(503) == 1
 
 
 def test_25_chunks_at_once_are_uploaded_two_to_a_frame(tile_server, show, monkeypatch):

@@ -23,7 +23,7 @@ def hook(api: Any) -> None:
     api.module_graph.removeReference("aiohttp.worker", "uvloop")  # Only aiohttp's worker for Gunicorn wants it.
     games = api.module_graph.get_code_using("fogwalk").values()
     named = {name for code in games for name in names_in(code)}
-    api.add_imports(*(module for name, module in NEEDS.items() if name in named))
+    api.add_imports(*dict.fromkeys(module for name, module in NEEDS.items() if name in named))
 
 
 def names_in(code: CodeType) -> Iterator[str]:
