@@ -8,7 +8,7 @@ from fogwalk import BuildError, build
 from fogwalk_server.sources import read_source
 from tests.builder.test_build import grid
 from tests.sources.tiled import by_tiled, drawn, layer, properties, share_unlike, thing, things
-from tests.support import manifest_of, occluders_of
+from tests.support import manifest_of, occluders_of, picture
 
 COLUMN = {(row, 2): 1 for row in range(4)}
 HIDDEN = 'visible="0"'
@@ -215,10 +215,20 @@ def test_a_roof_is_whole_and_one_too_long_for_an_item_is_one_thing(built):
     assert long[0].depth == long[1].depth
 
 
+def test_a_roof_that_goes_on_in_the_ground_is_whole_there_and_any_other_leaves_it_bare(built):
+    ground = layer("Ground", {(0, 0): 1, (0, 3): 2})
+    both = built(ground + layer("Roofs", {(0, 0): 1, (1, 0): 1, (0, 3): 1, (1, 3): 1}), "pixel_art = true")
+    painting = picture(both.folder / "0/0.webp")
+    assert painting[:16, :16].any()
+    assert np.array_equal(painting[16:32, :16], painting[:16, :16])
+    assert not painting[16:32, 48:64].any()
+    assert len(occluders_of(both.folder)) == 2
+
+
 def test_each_part_of_an_overhead_picture_is_a_roof(built, tmp_path):
-    picture = Image.new("RGBA", (800, 64))
+    roofs = Image.new("RGBA", (800, 64))
     for box in [(10, 5, 60, 30), (600, 20, 700, 60)]:
-        picture.paste("red", box)
-    picture.save(tmp_path / "roofs.png")
+        roofs.paste("red", box)
+    roofs.save(tmp_path / "roofs.png")
     result = built('<imagelayer name="Roofs"><image source="roofs.png"/></imagelayer>', shape=(4, 50))
     assert [each.rect for each in occluders_of(result.folder)] == [(10, 5, 50, 25), (600, 20, 100, 40)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..settings import amended, dividing_cell, read_sidecar, scale_of
 from ..source import Source
-from .cutouts import cut_out
+from .cutouts import cut_out, ground_of
 from .drawing import Drawing
 from .layers import Layers
 from .meanings import as_text
@@ -50,7 +50,7 @@ def read_tiled(file: Path) -> Source:
         warnings.append(f"the map has no walls; its layers are {names}. List those that block as {setting}")
     return Source(
         file.stem,
-        Drawing(size, scene.ground),
+        Drawing(size, lambda: ground_of(scene.staged, size)),
         [*files, *layers.tilesets.files, *(Path(flat.layer.image) for flat in layers.drawn if flat.layer.image)],
         settings,
         {"wall": walls.walk, "sight": partial(sight_blockers, layers, walls, settings.door)},

@@ -17,7 +17,7 @@ from fogwalk_format.records import MAX_ITEM_SIDE, Placement
 from ..source import Cutout
 from .cells import Integers
 from .drawing import Box, Picture, Sprites
-from .scene import OVERHEAD, Staged
+from .scene import GROUND, OVERHEAD, Staged
 
 GRAIN = 8  # px; overhead parts that are closer than about this make one roof
 LARGE, SHRED = 512, 32  # px; an overhead picture that is large may hold many roofs, so it is cut into shreds
@@ -37,6 +37,22 @@ def cut_out(staged: Staged, size: Size) -> Iterable[Cutout]:
                 cutouts[name] = Cutout(name, partial(_picture, box, piece, laid_on), [])
             cutouts[name].placements.append(Placement(name, box[:2], foot, str(number) if boxes[1:] else None))
     return cutouts.values()
+
+
+def ground_of(staged: Staged, size: Size) -> Sprites:
+    """What lies flat, and a copy of each roof that goes on in it.
+
+    Artists often put overhead only the tiles of a roof that one can get behind, and the rest on the ground. Such a
+    roof would fade in patches. Over a copy of itself it stays whole, and whoever is behind shows through it.
+    """
+    ground = staged.sprites[staged.things == GROUND]
+    parts = [ground]
+    for roof, _, _ in _roofs(staged, size):
+        under = ground[ground.within(roof.bounds)]
+        if not {each.digest for each in roof.pictures}.isdisjoint(each.digest for each in under.pictures):
+            places = [(x - picture.box[0], y - picture.box[1]) for picture, (x, y, _, _) in roof]
+            parts.append(Sprites.of([picture.solid for picture in roof.pictures], range(len(roof)), places))
+    return Sprites.joined(parts)
 
 
 def _standing(staged: Staged) -> Iterator[tuple[Sprites, Sprites, float]]:

@@ -33,6 +33,13 @@ class Picture:
     def digest(self) -> bytes:
         return xxhash.xxh3_64_digest(self.image.tobytes(), seed=self.image.width)
 
+    @cached_property
+    def solid(self) -> "Picture":
+        """Without its translucent pixels, so that the whole can be drawn over it and look no different."""
+        image = self.image.copy()
+        image.putalpha(image.getchannel("A").point([0] * 255 + [255]))
+        return Picture(image, *self.box[:2])
+
 
 class Sprites:
     """Pictures in their places, from the lowest to the uppermost."""

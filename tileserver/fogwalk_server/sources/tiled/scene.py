@@ -44,9 +44,6 @@ class Scene:
         }
         self._picture = cache(self._make_picture)
 
-    def ground(self) -> Sprites:
-        return self.staged.sprites[self.staged.things == GROUND]
-
     @cached_property
     def staged(self) -> Staged:
         """The first overhead layer and all above it are overhead, but for objects that stand clear of them."""
