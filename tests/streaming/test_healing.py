@@ -96,6 +96,10 @@ def test_after_ten_times_the_pools_size_in_failures_every_slot_is_free(res, faul
     assert_healed(walk)
 
 
+def test_a_short_run_of_bad_luck_with_the_manifest_is_no_error(res):
+    assert_healed(stand(res, Stall(path="*/map.json", first=1), Status(path="*/map.json", first=4)))
+
+
 def test_retries_back_off_with_jitter(res):
     tries = attempts(stand(res, Status(500, path=CHUNK)))
     waits = [later.start - earlier.end for earlier, later in pairwise(tries)]

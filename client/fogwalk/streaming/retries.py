@@ -20,6 +20,7 @@ TURN_SECONDS = 0.5
 PATIENT_TRIES = 5
 PATIENT_SECONDS = 15
 STUCK_SECONDS = 2.5
+MANY_FILES = 4
 
 
 @dataclass
@@ -88,7 +89,8 @@ class Retries:
                 self._paused_until = max(self._paused_until, record.forbidden_until)
         if is_missing and is_first:  # The map may have been published anew without it.
             return False
-        patience = STUCK_SECONDS if self.is_stuck(key) else PATIENT_SECONDS
+        takes_turns = self.is_stuck(key) and len(self._records) >= MANY_FILES  # Its tries would take long to add up.
+        patience = STUCK_SECONDS if takes_turns else PATIENT_SECONDS
         return record.tries >= PATIENT_TRIES or now - record.since >= patience
 
     def hurry(self, key: str) -> None:
