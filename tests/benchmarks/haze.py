@@ -1,4 +1,4 @@
-"""Haze on slow links, beside Leaflet. It needs Xvfb, npm and Chromium, and takes seven minutes a source.
+"""Haze on slow links, beside Leaflet. It needs Xvfb, npm and Chromium, and takes five minutes a source.
 
     python -m tests.benchmarks.haze [SOURCE] [--links LINK...] [--strip FILE]
 

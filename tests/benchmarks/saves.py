@@ -48,7 +48,9 @@ def enter(saves, map_id, manifest):
 def main(folder):
     make_map(folder, size=(64, 64))
     doors = tuple(Door((x * 600.0, y * 300.0, 10, 40), open=True) for x in range(100) for y in range(50))
-    manifest = replace(manifest_of(folder / "map/test"), size=SIZE, chunk=(500, 300), cell=CELL, doors=doors)
+    manifest = replace(
+        manifest_of(folder / "map/test"), regions=bytes(12 * 256), size=SIZE, chunk=(500, 300), cell=CELL, doors=doors
+    )
     saves, dice = Saves(folder / "saves", "home"), np.random.default_rng(0)
     world, vision, terrain, *_ = enter(saves, "first", manifest)
     for team in range(TEAMS):

@@ -74,14 +74,14 @@ def first_frames(url, map_id, at):
 def opening():
     heading("With fog on 3g, seconds", "first lit", "playable", "sharp")
     with tempfile.TemporaryDirectory() as scratch:
-        make_source(Path(scratch, "huge"), (65_536, 16_000))
+        make_source(Path(scratch, "huge"), (65_500, 16_000))  # As wide as a JPEG can be.
         build(Path(scratch, "huge"), scratch)
         for res, name, map_id, at in [
             (DEMO, "the demo", "vale", None),
             (DEMO, "the demo, not named", None, None),
             (DEMO, "the demo, away from the spawn", "vale", (4000, 2200)),
-            (scratch, "65,536x16,000", "huge", None),
-            (scratch, "65,536x16,000, away from the spawn", "huge", (8200, 4100)),
+            (scratch, "65,500x16,000", "huge", None),
+            (scratch, "65,500x16,000, away from the spawn", "huge", (8200, 4100)),
         ]:
             with listening("serve", res, "--net", "3g") as url:
                 row(name, *first_frames(url, map_id, at))
