@@ -83,6 +83,15 @@ def test_a_host_that_turns_slow_for_one_file_gives_it_in_the_end(res):
     assert_healed(stand(res, Stall(seconds=20, path=CHUNK), seconds=200))
 
 
+@pytest.mark.parametrize("wait", [1.5, 2, 3])
+def test_a_dripping_body_is_asked_for_again_however_patient_a_slow_host_has_made_us(res, wait):
+    walk = stand(res, Drip(path=CHUNK, first=1), link=f"1mbit,{wait * 1000:.0f}ms", seconds=40 * wait)
+    dripped = attempts(walk)[0]
+    assert dripped.outcome == "cancelled"
+    assert dripped.end - dripped.start < 40
+    assert_healed(walk)
+
+
 def test_a_round_trip_of_four_seconds_is_no_stall(res):
     walk = stand(res, link="1mbit,4000ms", seconds=90)
     assert walk.stats.time_to_first_picture < 13

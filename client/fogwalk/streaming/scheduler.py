@@ -26,6 +26,8 @@ PACE = 1.1  # times the measured rate, for the same reason
 LEAST_LATENCY = 0.01  # seconds; a client cannot react much sooner
 PROGRESS = 1000  # bytes; fewer do not count as a sign of life, or a dripping body would never time out
 STALL_SECONDS = 3  # on top of the host's usual wait; it doubles for a file that has failed before
+LEAST_RATE = 300  # bytes a second; a slower body drips
+DRIP_SECONDS = 10  # how far a body may fall behind that rate, however long the host has kept us waiting before
 SCOUT_SECONDS = 120
 
 
@@ -163,7 +165,7 @@ class Scheduler:
         if transfer.given_up:
             return 0
         transfer.patience = max(transfer.patience, self._patience(transfer.wish.key))
-        timeout = transfer.alive_at + transfer.patience
+        timeout = min(transfer.alive_at + transfer.patience, self._drip_deadline(transfer))
         overdue = transfer.alive_at + 0.5 + 3 * self.meter.latency
         if now >= timeout:
             orders.stalled.append(transfer)
@@ -195,8 +197,16 @@ class Scheduler:
 
     def _patience(self, key: str) -> float:
         """The seconds of silence after which a transfer has stalled."""
-        doublings = min(self.retries.tries(key), 1 if self._bound > 1 else 5)  # One slot leaves none for a scout.
-        return (STALL_SECONDS + 2 * self.meter.latency + 2 * self.meter.longest_wait) * (1 << doublings)
+        return (STALL_SECONDS + 2 * self.meter.latency + 2 * self.meter.longest_wait) * self._leniency(key)
+
+    def _drip_deadline(self, transfer: Transfer) -> float:
+        if transfer.answered_at is None:
+            return math.inf
+        grace = (DRIP_SECONDS + 2 * self.meter.latency) * self._leniency(transfer.wish.key)
+        return transfer.answered_at + transfer.received / LEAST_RATE + grace
+
+    def _leniency(self, key: str) -> int:
+        return 1 << min(self.retries.tries(key), 1 if self._bound > 1 else 5)  # One slot leaves none for a scout.
 
     def _is_in_the_way(self, transfer: Transfer) -> bool:
         if self._by_key.get(transfer.wish.key) or transfer.remaining <= self._pipe:
