@@ -17,10 +17,12 @@ from aiohttp import web
 
 from fogwalk import Damaged, InvalidValue, NotFound, Refused, Streamer, Streaming, Unavailable
 from fogwalk.route import Route
+from fogwalk.streaming.downloads import Download
 from fogwalk.streaming.hosts import connect
 from fogwalk.streaming.planner import Planner
 from fogwalk.testing import Cut, Flip, Login, Status, make_map, simulate_walk, until
 from fogwalk.testing.walks import follow
+from fogwalk_format.geometry import Rect
 from fogwalk_server.server import listening, mount
 from tests.support import JPEG_ERROR, assert_no_byte_twice, dead_url, difference, self_signed, stitched
 
@@ -170,6 +172,18 @@ async def test_the_memory_budget_never_evicts_what_is_on_screen(server):
         await streamer.read((4000, 3000, 100, 100))
         await until(lambda: streamer._loader.memory.used < 10 * 600_000)
     assert_no_byte_twice(server.log, server.res)
+
+
+async def test_a_guess_that_the_stamps_overtake_keeps_all_its_bytes(server):
+    async with Streamer(server.url, Streaming(cache_dir=None)) as streamer:
+        await streamer.open("usual")
+        await streamer.read((0, 0, 10, 10))
+        files, download = streamer._feed.files, Download()
+        file = files.chunk(files.pyramid.under(Rect(0, 0, 10, 10), 0)[0])
+        download.expect(file)
+        stop = file.size_at(1) + 10
+        await download.fetch(streamer._loader._host, files.address(file.path), stop, lambda size: None)
+    assert (len(download.content), download.stage) == (stop, 1)
 
 
 async def test_a_second_visit_fetches_no_chunk_and_with_the_server_down_still_plays(server, tmp_path):

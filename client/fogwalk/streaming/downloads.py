@@ -52,7 +52,7 @@ class Download:
                 offset += len(piece)
                 if self.file and offset > self.file.size:
                     break
-        if file and stop and file.size_at(self.stage) < stop:
+        if file and stop and len(self.content) < min(stop, file.size):  # A guess may stop between stages.
             self._reject()
 
     async def recall(self, disk: DiskCache) -> None:
