@@ -166,7 +166,8 @@ def stitched(folder, level=""):
 def assert_no_byte_twice(log, res):
     sent = Counter()
     for each in log:
-        sent[each.path] += each.bytes if each.status < 300 and not each.path.endswith(".json") else 0
+        if each.status in (200, 206) and not each.path.endswith(".json"):  # One that is still open has no status.
+            sent[each.path] += each.bytes
     assert sent.total()
     assert not [path for path, size in sent.items() if size and size > (res / path[1:]).stat().st_size]
 
