@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import pyglet
@@ -30,6 +31,14 @@ def private_folders_for_wider_fixtures(tmp_path_factory):
 def private_folders(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's own cache and saves, or another test's."""
     move_home(monkeypatch, tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture
+def no_gc():
+    """Only counting references frees anything, so whatever is in a cycle stays."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 @pytest.fixture(scope="session")

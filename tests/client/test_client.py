@@ -1,6 +1,5 @@
 """The map client, with no GL."""
 
-import gc
 import subprocess
 import sys
 import threading
@@ -199,23 +198,19 @@ def test_a_dead_server_is_one_vital_error(bot, tile_server):
     assert [(type(error), vital) for error, vital in player.errors] == [(Unavailable, True)]
 
 
-def test_a_map_that_is_left_is_freed_without_the_cycle_collector(bot, tmp_path):
+def test_a_map_that_is_left_is_freed_without_the_cycle_collector(bot, tmp_path, no_gc):
     for name in ("a", "b"):
         make_map(tmp_path, name, toml="door = [{ area = [100, 0, 10, 90] }]")
     player, left = bot(tmp_path, "a", streaming=Streaming(ram_budget=0), save_dir=tmp_path / "saves"), []
-    gc.disable()
-    try:
-        for name in "babab":
-            client = player.sharp()
-            client.terrain.paint("sand", (50, 50))
-            parts = client.world, client.world.walls.blocked, client.vision, client.terrain, client.map.files
-            left += map(weakref.ref, [*parts, client.map.files.overview])
-            del parts
-            client.open(name)
-        player.sharp()
-        assert not [each() for each in left if each() is not None]
-    finally:
-        gc.enable()
+    for name in "babab":
+        client = player.sharp()
+        client.terrain.paint("sand", (50, 50))
+        parts = client.world, client.world.walls.blocked, client.vision, client.terrain, client.map.files
+        left += map(weakref.ref, [*parts, client.map.files.overview])
+        del parts
+        client.open(name)
+    player.sharp()
+    assert not [each() for each in left if each() is not None]
 
 
 def test_sight_and_zoom_follow_the_scale_only_if_asked_to(tile_server, bot):

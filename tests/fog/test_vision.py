@@ -1,4 +1,3 @@
-import gc
 import math
 import subprocess
 import sys
@@ -209,23 +208,19 @@ def test_teams_and_reveals_take_little_memory_on_a_large_grid():
     assert peak < 50 * 120_000
 
 
-def test_a_vision_and_its_readers_are_freed_without_the_cycle_collector():
-    gc.disable()
-    try:
-        vision = Vision(OPEN, brush=OPEN)
-        kept, dropped, light = Ghosts(vision), Ghosts(vision), Known(OPEN.shape, 32)
-        light.follow(vision)
-        kept.put("mill", np.s_[5:6, 5:6], "new")
-        vision.visible()
-        references = [weakref.ref(each) for each in (dropped, light, vision, kept)]
-        del dropped, light
-        vision.place([0], [(5, 5)], 4)
-        assert kept.known == {"mill": "new"}
-        assert [each() for each in references] == [None, None, vision, kept]
-        del vision, kept
-        assert not any(each() for each in references)
-    finally:
-        gc.enable()
+def test_a_vision_and_its_readers_are_freed_without_the_cycle_collector(no_gc):
+    vision = Vision(OPEN, brush=OPEN)
+    kept, dropped, light = Ghosts(vision), Ghosts(vision), Known(OPEN.shape, 32)
+    light.follow(vision)
+    kept.put("mill", np.s_[5:6, 5:6], "new")
+    vision.visible()
+    references = [weakref.ref(each) for each in (dropped, light, vision, kept)]
+    del dropped, light
+    vision.place([0], [(5, 5)], 4)
+    assert kept.known == {"mill": "new"}
+    assert [each() for each in references] == [None, None, vision, kept]
+    del vision, kept
+    assert not any(each() for each in references)
 
 
 @pytest.mark.parametrize(("cell", "radius"), [((63.5, 31), 33.2), ((-9, 120), 20), ((-99, 5), 3), ((5, 5), 1e12)])

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from fogwalk import MapClient, Streaming
+from tests.saves.playing import DOORS
 
 
 class Client(MapClient):
@@ -52,3 +53,13 @@ def start(tile_server, save_dir):
             return stack.enter_context(Client(tile_server.url, map_id, streaming=streaming, **options))
 
         yield started
+
+
+@pytest.fixture
+def publish(tile_server):
+    def published(map_id="test", size=(600, 400), *, cell=10, doors=DOORS, **options):
+        tile_server.add_map(map_id, size, toml=f"cell = {cell}\nspawn = [50, 120]\n{doors}", **options)
+
+    published()
+    published("cave")
+    return published
