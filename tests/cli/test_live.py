@@ -96,6 +96,17 @@ def test_a_viewer_that_stands_still_follows_a_watched_build_which_ends_as_a_plai
     assert snapshot(res) == snapshot(tmp_path / "plain")
 
 
+def test_a_watched_build_that_is_killed_ends_as_a_plain_one_too(tmp_path):
+    paint(source := tmp_path / "glade.png", (200, 0, 0))
+    with running(*FOGWALK, "build", source, "--out", tmp_path / "res", "--watch", stdout=subprocess.PIPE) as watcher:
+        assert watcher.stdout.readline().startswith("Built")
+        assert manifest_of(tmp_path / "res/map/glade").live
+        watcher.kill()
+        watcher.stdout.read()  # Whatever it has left running holds the pipe open.
+    build(source, tmp_path / "plain")
+    assert snapshot(tmp_path / "res") == snapshot(tmp_path / "plain")
+
+
 def test_a_map_that_is_not_live_is_looked_at_only_when_asked(tile_server):
     tile_server.add_map(size=(200, 200))
     with MapClient(tile_server.url, "test") as client:

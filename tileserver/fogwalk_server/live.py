@@ -79,7 +79,6 @@ def _follow(source: Path, res: Path, map_id: str | None) -> None:
     # Not before the imports: on Windows, a read of standard input holds up the loading of libraries.
     Thread(target=_stop_with_parent, args=[_take_input()], daemon=True).start()
     maps = LinkedMaps(source, res, map_id)
-    build()
     for _ in edits(lambda: maps.drafts):
         build()
 

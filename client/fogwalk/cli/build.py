@@ -1,6 +1,6 @@
 """fogwalk build"""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,28 +35,23 @@ def build(source: Path, map_id: str | None, out: Path, watch: bool, **options: A
 
 
 def _watch(source: Path, res: Path, map_id: str | None, **options: Any) -> None:
-    from itertools import chain
-
     from fogwalk_format.layout import check_map_id
     from fogwalk_server.builder.drafts import Draft, edits
-    from fogwalk_server.builder.progress import progress_bar
-    from fogwalk_server.builder.publish import settle
+    from fogwalk_server.builder.settling import settling
 
     check_map_id(map_id)
     draft = Draft(source, res, map_id, live=True, **options)
-    try:
-        with suppress(KeyboardInterrupt):
-            for _ in chain([None], edits(lambda: [draft])):
-                was_good, error = draft.built and not draft.error, draft.error
-                with progress_bar(source.name) as progress:
-                    draft.build(progress=progress)
-                if draft.error and draft.error != error:
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        for _ in edits(lambda: [draft]):
+            built_before, error_before = draft.built, draft.error
+            draft.build()
+            if draft.built and not built_before:
+                stack.enter_context(settling(draft.built.folder))
+            if draft.error:
+                if draft.error != error_before:
                     click.echo(f"Error: {draft.error}", err=True)
-                elif draft.built and not draft.error and (draft.built.changed or not was_good):
-                    _report(draft.built)
-    finally:
-        if draft.built:
-            settle(draft.built.folder)
+            elif draft.built and (draft.built.changed or error_before or not built_before):
+                _report(draft.built)
 
 
 def _report(built: "Built") -> None:

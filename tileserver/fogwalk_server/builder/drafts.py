@@ -15,6 +15,7 @@ from fogwalk_format.errors import FogwalkError
 from ..sources import read_source
 from ..sources.folder import PICTURE_SUFFIXES
 from .build import Built, explained, publish
+from .progress import progress_bar
 
 SOURCE_SUFFIXES = (*PICTURE_SUFFIXES, ".toml", ".tmx", ".tmj", ".tsx", ".tsj", ".tx", ".tj", ".json")
 QUIET_MS = 50  # An editor's save is over when nothing has changed for this long,
@@ -49,7 +50,7 @@ class Draft:
     def paths(self) -> Collection[Path]:
         return self._seen.keys()
 
-    def build(self, **options: Any) -> None:
+    def build(self) -> None:
         started = time.monotonic()
         self._seen = {path: _state(path) for path in (*self._seen, *_around([self.source]))}
         try:
@@ -58,7 +59,8 @@ class Draft:
             # A file that is saved during the build must make another, so its state from before the reading counts.
             paths = _around([self.source, *read.files])
             self._seen = {path: self._seen[path] if path in self._seen else _state(path) for path in paths}
-            self.built = publish(read, self._res, self._map_id, **self._options, **options)
+            with progress_bar(self.source.name) as progress:
+                self.built = publish(read, self._res, self._map_id, progress=progress, **self._options)
             self.warnings = read.warnings
         except FogwalkError as error:
             self.error = str(error)
@@ -68,11 +70,12 @@ class Draft:
 
 
 def edits(drafts: Callable[[], Collection[Draft]]) -> Iterator[None]:
-    """Yield whenever one of the drafts is due, for ever. Folders are watched, since editors save by renaming."""
+    """Yield at once, and then whenever one of the drafts is due, for ever. Folders are watched, since editors save by renaming."""
 
     def folders() -> set[Path]:
         return {path for draft in drafts() for path in draft.paths if os.path.isdir(path)}
 
+    yield
     while True:
         watched = folders()
         with suppress(FileNotFoundError):  # One has just gone.

@@ -4,7 +4,6 @@ from itertools import islice
 from pathlib import Path
 
 from .drafts import Draft
-from .progress import progress_bar
 
 MAX_MAPS = 8  # nearest by portal first
 
@@ -21,8 +20,7 @@ class LinkedMaps:
         drafts, sources = [self.first], {self.first.source.resolve()}
         for draft in islice(drafts, MAX_MAPS):  # The list grows as portals are found.
             if draft.is_due:
-                with progress_bar(draft.source.name) as progress:
-                    draft.build(progress=progress)
+                draft.build()
             for link in map(Path.resolve, draft.built.links if draft.built else ()):
                 if link not in sources:
                     sources.add(link)

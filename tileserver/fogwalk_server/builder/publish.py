@@ -7,14 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from fogwalk_format.errors import BuildError, Damaged
-from fogwalk_format.files import write_atomically
 from fogwalk_format.layout import MANIFEST
-from fogwalk_format.records import Manifest, Record, Stages, Stamp, parse
-
-from ..swaps import staging
+from fogwalk_format.records import Record, Stages, Stamp, parse
 
 RECEIPT = ".built.json"
 LITTER = {".ds_store", "thumbs.db", "desktop.ini"}
@@ -138,13 +134,3 @@ class Output:
         with suppress(FileNotFoundError):
             old = (self._published / path).stat()
             os.utime(self._folder / path, ns=(old.st_atime_ns, old.st_mtime_ns))
-
-
-def settle(folder: Path) -> None:
-    """Make a live map what a plain build would have published, even if its source is broken by now."""
-    with suppress(FileNotFoundError), staging(folder.parent):
-        receipt = parse((folder / RECEIPT).read_bytes(), Receipt)
-        manifest = msgspec.json.encode(replace(parse((folder / MANIFEST).read_bytes(), Manifest), live=False))
-        files = receipt.files | {MANIFEST: Entry(Stamp.of(manifest))}
-        write_atomically(folder / MANIFEST, manifest)
-        write_atomically(folder / RECEIPT, msgspec.json.encode(replace(receipt, files=files, live=False)))
