@@ -158,7 +158,7 @@ def test_the_json_format_gives_the_same_map(tmx, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (("orthogonal", "oblique"), "orientation is oblique"),
+        (("orthogonal", "radial"), "orientation is radial"),
         (('encoding="csv"', 'encoding="base64" compression="zlib"'), "layer 'a' are damaged"),
         ((">1,", ">"), "layer 'a' are damaged"),
         (('tilewidth="16"', 'tilewidth="nan"'), "tilewidth"),
@@ -236,6 +236,43 @@ def test_in_every_orientation_walls_lie_under_their_tiles_and_objects(tmx, tmp_p
     shown = by_tiled(file, tmp_path).any(axis=2)
     assert (walls & ~off_map).sum() > 1050  # The tile alone covers 1024 px.
     assert (walls & ~off_map & ~shown).sum() < 20
+
+
+@pytest.mark.parametrize(
+    ("skew", "size", "tile", "point"),
+    [
+        ((0, 0), (96, 64), (32, 16), (40, 48)),
+        ((8, 0), (128, 64), (48, 16), (64, 48)),
+        ((-8, 0), (128, 64), (48, 16), (48, 48)),
+        ((4, -2), (112, 76), (40, 24), (52, 55)),
+    ],
+)
+def test_an_oblique_map_shears_its_grid_and_not_its_art(tmx, tmp_path, skew, size, tile, point):
+    """Tiled stands a tile on the bottom left corner of its cell. The places were worked out from its source."""
+    art = drawn(tmx(layer("a", {(0, 0): 1})))[:16, :16]
+    layout = {"head": 'skewx="{}" skewy="{}"'.format(*skew), "orientation": "oblique"}
+    for body, (x, y) in [
+        (layer("a", {(1, 2): 1}), tile),
+        (things(thing('gid="1" x="40" y="48"')), (point[0], point[1] - 16)),
+    ]:
+        expected = np.zeros((*size[::-1], 3))
+        expected[y : y + 16, x : x + 16] = art
+        assert np.array_equal(drawn(tmx(body, **layout)), expected)
+    assert (
+        manifest_of(build(tmx(things(thing('name="Player" x="40" y="48"')), **layout), tmp_path).folder).spawn == point
+    )
+
+
+@pytest.mark.parametrize(
+    "body", [layer("Collision", {(1, 2): 1}), things(thing('x="32" y="16" width="16" height="16"'), name="Collision")]
+)
+def test_an_oblique_maps_walls_and_edges_are_sheared(tmx, tmp_path, body):
+    (tmp_path / "level.toml").write_text("cell = 1")
+    built = build(tmx(body + layer("start", {(3, 0): 1}), 'skewx="8"', orientation="oblique"), tmp_path)
+    y, x = np.mgrid[:64, :128] + 0.5
+    col, row = (x - y / 2) // 16, y // 16
+    assert np.array_equal(grid(built.folder), (col < 0) | (col > 5) | ((col == 2) & (row == 1)))
+    assert manifest_of(built.folder).spawn == (36, 56)
 
 
 @pytest.mark.parametrize(

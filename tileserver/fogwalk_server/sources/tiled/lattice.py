@@ -1,12 +1,13 @@
 r"""Where a map's cells and objects are on its picture, in each of Tiled's orientations.
 
-A cell is placed by the top left corner of its box, which has the size of the map's tiles.
+A cell is placed by the top left corner of its box, which has the size of the map's tiles. An oblique map is an
+orthogonal one, sheared. Its boxes stay upright, each on the bottom left corner of its cell.
 
-    orthogonal    isometric     staggered     hexagonal
-     +--+--+         /\          /\/\          /\ /\
-     |00|10|        /00\         \/\/\        |00|10|
-     +--+--+       /\  /\         \/\/         \/ \/ \
-     |01|11|      /01\/10\                      |01|11|
+    orthogonal    oblique     isometric     staggered     hexagonal
+     +--+--+       +--+--+       /\          /\/\          /\ /\
+     |00|10|      /00/10/       /00\         \/\/\        |00|10|
+     +--+--+     +--+--+       /\  /\         \/\/         \/ \/ \
+     |01|11|    /01/11/       /01\/10\                      |01|11|
 """
 
 from collections.abc import Sequence
@@ -28,12 +29,14 @@ CHUNK = 16  # cells; Tiled grows an infinite map by squares of this side
 
 class Lattice:
     def __init__(self, tiled: Map, layers: Sequence[Cells], offsets: Sequence[Point]) -> None:
-        if tiled.orientation not in ("orthogonal", "isometric", "staggered", "hexagonal"):
+        if tiled.orientation not in ("orthogonal", "oblique", "isometric", "staggered", "hexagonal"):
             raise BuildError(f"the map's orientation is {tiled.orientation}, which is not supported")
         self._tiled = tiled
-        self.is_orthogonal, self.is_isometric = tiled.orientation == "orthogonal", tiled.orientation == "isometric"
-        self.is_hexagonal = tiled.orientation == "hexagonal"
-        self._is_staggered = not (self.is_orthogonal or self.is_isometric)
+        self.is_isometric, self.is_hexagonal = tiled.orientation == "isometric", tiled.orientation == "hexagonal"
+        self._is_staggered = tiled.orientation in ("staggered", "hexagonal")
+        self._is_square = tiled.orientation in ("orthogonal", "oblique")
+        self._skew = (tiled.skewx, tiled.skewy) if tiled.orientation == "oblique" else (0, 0)
+        self.is_orthogonal = self._is_square and not any(self._skew)
         width, height = tiled.tilewidth, tiled.tileheight
         self.tile = (max(width & ~1, 2), max(height & ~1, 2)) if self._is_staggered else (width, height)
         self._axis = "xy".index(tiled.staggeraxis)
@@ -55,13 +58,13 @@ class Lattice:
         return corners
 
     def middles(self, cols: ArrayLike, rows: ArrayLike) -> Points:
-        middles: Points = self.corners(cols, rows) + np.divide(self.tile, 2)
+        middles: Points = self.corners(cols, rows) + self._in_box(np.divide([self.tile], 2))
         return middles
 
     def floor(self, cols: ArrayLike, rows: ArrayLike) -> Outline:
         """The ground that some cells cover."""
-        if self.is_orthogonal:
-            shape = Outline.box(0, 0, *self.tile)
+        if self._is_square:
+            shape = Outline(self._in_box(Outline.box(0, 0, *self.tile).points))
         else:
             along, across = self.tile[self._axis], self.tile[1 - self._axis]
             near, far = (along - self._side) / 2, (along + self._side) / 2
@@ -83,7 +86,7 @@ class Lattice:
         """From the coordinates in which objects are saved."""
         if self.is_isometric:
             points = isometric(points, self.tile) + np.array([self._tiled.height * self.tile[0] // 2, 0])
-        projected: Points = points - self._origin
+        projected: Points = self._sheared(points) - self._origin
         return projected
 
     def from_screen(self, point: Point) -> Point:
@@ -92,14 +95,14 @@ class Lattice:
         return x, y
 
     def draw_order(self, cells: Cells) -> Integers:
-        if not self.is_orthogonal:
+        if not self._is_square:
             return np.lexsort(self.corners(cells.cols, cells.rows).T)
         across, down = (-1 if word in self._tiled.renderorder else 1 for word in ("left", "up"))
         return np.lexsort((cells.cols * across, cells.rows * down))
 
     def _corners(self, cells: Points) -> Points:
-        if self.is_orthogonal:
-            return cells * self.tile
+        if self._is_square:
+            return self._sheared((cells + np.array([0, 1])) * self.tile) - (0, self.tile[1])
         if self.is_isometric:
             corners: Points = isometric(cells * self.tile[1], self.tile)
             corners[:, 0] += self._tiled.height * self.tile[0] // 2 - self.tile[0] / 2
@@ -111,10 +114,22 @@ class Lattice:
         corners[:, across] = (cells[:, across] + is_shifted / 2) * self.tile[across]
         return corners
 
+    def _sheared(self, points: Points) -> Points:
+        """Each row is `skewx` further right than the last, and each column `skewy` further down."""
+        sheared: Points = points + (points / self.tile)[:, ::-1] * self._skew
+        return sheared
+
+    def _in_box(self, points: Points) -> Points:
+        """From places in a cell to places in its box."""
+        bottom_left = np.array([0, self.tile[1]])
+        placed: Points = self._sheared(points - bottom_left) + bottom_left
+        return placed
+
     def _bounds(self) -> Rect:
         (width, height), cols, rows = self.tile, self.cols, self.rows
-        if self.is_orthogonal:
-            return Rect(cols.start * width, rows.start * height, len(cols) * width, len(rows) * height)
+        if self._is_square:
+            grid = Outline.box(cols.start * width, rows.start * height, len(cols) * width, len(rows) * height)
+            return Outline(self._sheared(grid.points)).bounds
         if self.is_isometric:
             left = int((cols.start - rows.stop) * width / 2) + self._tiled.height * width // 2
             side = len(cols) + len(rows)
