@@ -82,3 +82,13 @@ def test_the_scale_comes_from_the_tiles_or_the_grid_and_the_cells_suit_it(tmp_pa
         source.with_suffix(".toml").write_text("scale = 3")
         assert published(source, tmp_path / "res").scale == 3
     assert (published(sheet, tmp_path / "res").scale, published(sheet, tmp_path / "res").cell) == (1, 10)
+
+
+@pytest.mark.parametrize(("source", "toml"), [("inn.png", "inn.toml"), (".", "map.toml")])
+def test_the_report_says_how_to_set_a_scale_that_it_has_assumed(tmp_path, source, toml):
+    for name in ("inn.png", "map.png"):
+        Image.new("RGB", (99, 99)).save(tmp_path / name)
+    assert f"put scale = 4 in {tmp_path / toml}" in build(tmp_path / source, tmp_path / "res", "inn").summary
+    (tmp_path / toml).write_text("scale = 4")
+    summary = build(tmp_path / source, tmp_path / "res", "inn").summary
+    assert "192 px tall" in summary and "assumed" not in summary

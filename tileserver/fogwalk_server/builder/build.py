@@ -96,9 +96,8 @@ def publish(
         published = Published(folder)
         if preview:
             published.write_preview(Path(preview))
-        return Built(
-            folder, changed, published.summary(), [*read.warnings, *published.warnings(read.wall_advice)], read.links
-        )
+        warnings = [*read.warnings, *published.warnings(read.wall_advice)]
+        return Built(folder, changed, published.summary(read.scale_advice), warnings, read.links)
 
 
 @contextmanager

@@ -70,7 +70,7 @@ class Draft:
 
 
 def edits(drafts: Callable[[], Collection[Draft]]) -> Iterator[None]:
-    """Yield at once, and then whenever one of the drafts is due, for ever. Folders are watched, since editors save by renaming."""
+    """Yield at once, and whenever one of the drafts is due. Folders are watched, since editors save by renaming."""
 
     def folders() -> set[Path]:
         return {path for draft in drafts() for path in draft.paths if os.path.isdir(path)}

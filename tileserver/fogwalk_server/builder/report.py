@@ -46,17 +46,18 @@ class Published:
         regions = (file.decode((self._folder / file.path).read_bytes()) for file in Regions(self.manifest).all())
         return Occluders(dict.fromkeys(each for region in regions for each in region.occluders.all))
 
-    def summary(self) -> str:
+    def summary(self, scale_advice: str) -> str:
         manifest, (rows, cols) = self.manifest, self._pyramid.levels[0].shape
         receipt = parse((self._folder / RECEIPT).read_bytes(), Receipt)
         megabytes = sum(entry.stamp.size for entry in receipt.files.values()) / 1e6
+        scale = f"{manifest.scale:.3g}, so a person is {48 * manifest.scale:.0f} px tall"
         lines = {
             "size": "{}x{} px, {:.1f} MB".format(*manifest.size, megabytes),
             "chunks": "{} rows of {}, {}x{} px, at {} levels".format(
                 rows, cols, *manifest.chunk, len(self._pyramid.levels)
             ),
             "art": "pixel art, without loss" if manifest.pixel_art else "a painting, as JPEG",
-            "scale": f"{manifest.scale:.3g}, so a person is {48 * manifest.scale:.0f} px tall",
+            "scale": f"{scale}\n{'':13}{scale_advice}" if scale_advice else scale,
             "walkable": f"{1 - self.walls.mean():.0%}, in cells of {manifest.cell} px",
             "spawn": "{:g}, {:g}".format(*manifest.spawn),
             "occluders": len(self._occluders.all),

@@ -15,7 +15,7 @@ from .art import Art, read_rgba
 from .front import read_front
 from .masks import read_mask
 from .precut import Precut
-from .settings import Mask, amended, read_settings, read_sidecar
+from .settings import USUAL_TILE, Mask, Settings, amended, read_settings, read_sidecar
 from .source import Cutout, Grids, Source
 from .uvtt import UVTT_SUFFIXES
 
@@ -28,10 +28,13 @@ def read_picture(file: Path) -> Source:
     if file.suffix.lower() == ".toml":
         raise BuildError(f"{file} is no picture; name its folder instead")
     if file.stem.lower() != "map":
-        return Source(file.stem, Art(file), [file], read_sidecar(file))
+        settings = read_sidecar(file)
+        advice = _scale_advice(settings, file.with_suffix(".toml"))
+        return Source(file.stem, Art(file), [file], settings, scale_advice=advice)
     beside = [entry.name for entry in sorted(file.parent.iterdir()) if entry != file and _PART.match(entry.name)]
     warnings = [f"this builds the picture alone; to use {', '.join(beside)}, name the folder"] if beside else []
-    return Source(file.stem, Art(file), [file], warnings=warnings)
+    advice = _scale_advice(Settings(), "map.toml, and name the folder")
+    return Source(file.stem, Art(file), [file], warnings=warnings, scale_advice=advice)
 
 
 def read_folder(folder: Path) -> Source:
@@ -81,8 +84,15 @@ def read_folder(folder: Path) -> Source:
         others,
         precut.files if precut else {},
         warnings=warnings,
+        scale_advice=_scale_advice(settings, folder / "map.toml"),
         front=partial(read_front, masks["front"], settings) if "front" in masks else None,
     )
+
+
+def _scale_advice(settings: Settings, where: Path | str) -> str:
+    if settings.scale:
+        return ""
+    return f"assumed: for grid squares of {4 * USUAL_TILE} px rather than {USUAL_TILE}, put scale = 4 in {where}"
 
 
 def _likely_source(folder: Path) -> Path | None:

@@ -68,6 +68,8 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     wall_advice: str = MASK_ADVICE
     """What to check if nearly everything is a wall."""
+    scale_advice: str = ""
+    """How to set the scale, if nothing in the source tells it."""
     spawn_guesses: list[Point] = field(default_factory=list)
     """Places that may be meant as the spawn, from the likeliest."""
     unpainted: Callable[[Tiling], Grid] | None = None
