@@ -58,12 +58,12 @@ class FogLayer:
         self._cover: Cover | None = None
 
     def update(self, sight: Sight, camera: Camera, dt: float) -> None:
-        # A picture is made from what was known before this frame, so that it eases wherever the camera has gone.
-        if self._view is None:
-            self._known.follow(*sight)
+        area = camera.view.clipped(self._bounds)
         level = level_for(self._known.cell_size, VIEW_TEXEL * camera.screen.point / camera.zoom)
-        view = self._fitted(camera.view.clipped(self._bounds), level)
+        if self._view and not self._view.picture.lattice.extent.contains(area.centre):
+            self._fitted(area, level)  # After a jump, it eases from what was known before this frame.
         self._known.follow(*sight)
+        view = self._fitted(area, level)
         self._time += min(dt, 60)
         view.advance_to(self._time)
         self._camera, self._cover = camera, None
