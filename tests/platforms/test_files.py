@@ -236,6 +236,19 @@ def test_maps_that_have_such_ids_already_open_and_build_as_before(tmp_path):
         make_map(tmp_path, items={"nul": solid((9,) * 4, (5, 5))}, toml='occluder = [{ item = "nul", at = [0, 0] }]')
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="no other system can serve such a map")
+def test_a_map_named_like_a_device_is_saved_under_a_name_that_windows_allows(tmp_path, monkeypatch):
+    monkeypatch.setattr(layout, "check_new_id", lambda map_id, taken: None)
+    make_map(tmp_path, "aux.cave")
+    saves = tmp_path / "saves"
+    refuse(monkeypatch, io, "open", lambda file, *_, **__: layout.is_device(Path(file).name))
+    with playing(tmp_path, save_dir=saves, sight=0) as client:
+        client.reveal((50, 50), 30)
+    with playing(tmp_path, save_dir=saves, sight=0) as client:
+        assert client.vision.explored().any()
+        assert b"aux.cave" in client.export_progress()
+
+
 def test_a_dead_server_takes_a_change_of_link_quietly(tmp_path, monkeypatch):
     class ClosedPipe(io.StringIO):
         def write(self, text):

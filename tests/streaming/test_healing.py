@@ -128,8 +128,14 @@ def test_retry_after_is_honoured_and_a_429_pauses_everything(res):
 
 def test_a_404_brings_no_storm(res):
     walk = stand(res, Status(404, path=CHUNK), seconds=600)
-    assert 2 <= len(attempts(walk)) <= 10
-    assert len(attempts(walk, "/map/usual/map.json")) <= 11
+    assert 2 <= len(attempts(walk)) <= 20
+    assert len(attempts(walk, "/map/usual/map.json")) <= 21
+
+
+@pytest.mark.parametrize(("end", "within"), [(5, 5), (9, 5), (90, 45)])
+def test_a_file_that_is_uploaded_late_comes_soon_after(res, end, within):
+    points = [(0, 700, 700), (2, 700, 700), (2.001, 2750, 1950), (end + within, 2750, 1950)]
+    assert_healed(simulate_walk(res, "usual", points, "cable", faults=[Spell(fault=Status(404), end=end, path=CHUNK)]))
 
 
 def test_a_server_that_fails_everything_is_not_hammered(res):

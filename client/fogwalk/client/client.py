@@ -2,7 +2,6 @@
 
 import atexit
 import logging
-import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,18 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk_format.errors import FogwalkError, InvalidValue, Unavailable, expect
-from fogwalk_format.geometry import Block, Point, Rect, as_point
+from fogwalk_format.geometry import Point, Rect, as_point
 from fogwalk_format.grids import Grid, cells_at
 from fogwalk_format.layout import check_map_id
-from fogwalk_format.pyramid import Chunk
-from fogwalk_format.records import Manifest
+from fogwalk_format.records import Manifest, Portal
 
 from ..fog import Look, Terrain, Vision
 from ..saves import Saves, read_export
 from ..streaming.background import BackgroundFeed
 from ..streaming.feed import ChunkState
 from ..streaming.hosts import Source, name_of
-from ..streaming.map_files import MapFiles
 from ..streaming.messages import Interest
 from ..streaming.settings import Streaming
 from ..streaming.stats import Stats
@@ -33,11 +30,11 @@ from ..styles import FogStyle, choose
 from ..world import Rig, Screen, World
 from ..world.camera import zoom_for
 from .events import Events
+from .handover import Handover
 from .open_map import OpenMap
 from .progress import Progress
 
 SIGHT = 480  # px, at scale 1
-HANDOVER_SECONDS = 2  # for which a new version that can be played waits for its pictures
 
 
 class MapClient(Events):
@@ -109,7 +106,9 @@ class MapClient(Events):
         self._interest: Interest | None = None
         self._progress = Progress()
         self._opened_at = 0.0
-        self._handover_due = math.inf
+        self._handover = Handover()
+        self._way_back: tuple[str | None, Point] | None = None
+        """Where the player was before a portal, until the map beyond it can be played."""
         self._first_picture: float | None = None
         self._closed = False
         atexit.register(self._save_at_last)  # For a game that never closes it.
@@ -185,11 +184,7 @@ class MapClient(Events):
         """By row and column, for the chunks of the level in use that are within `reach` of the view's middle."""
         if self.map is None:
             return {}
-        files = self.map.files
-        level = files.pyramid.level_for(self.camera.scale)
-        chunks = files.pyramid.levels[level]
-        near = Block.around(chunks.at(self.camera.view.centre), reach, chunks.shape)
-        return {cell: self._feed.chunk_state(files, Chunk(*cell, level)) for cell in near.cells()}
+        return self._feed.chunk_states(self.map.files, self.camera.view.centre, self.camera.scale, reach)
 
     @overload
     def is_visible(self, where: Point) -> bool: ...
@@ -240,11 +235,18 @@ class MapClient(Events):
         check_map_id(map_id)
         start = None if at is None else as_point(at)
         self._leave()
-        self.focus, self.camera_at, self.path = start, None, None
+        self.focus, self.camera_at, self.path, self._way_back = start, None, None, None
         self._rig.recentre()
         self._opened_at, self._first_picture = time.monotonic(), None
         self._interest = self._aim(0)
         self._feed.visit(map_id, self._interest)
+
+    def enter(self, portal: Portal) -> None:
+        """Open the map beyond a portal. If it is missing or broken, the player comes back, and `on_error` says why."""
+        expect("a portal, from manifest.portals,", portal, Portal)
+        way_back = (self.map_id, self._interest.focus) if self.world and self._interest else self._way_back
+        self.open(portal.to, portal.arrive)
+        self._way_back = way_back
 
     def refresh(self) -> None:
         """Look now for a new version of the map, which then takes over in a later `update`."""
@@ -297,10 +299,19 @@ class MapClient(Events):
             self._announce("on_error", trouble, False)
 
     def _report_troubles(self, dt: float) -> None:
-        errors = [(error, vital and self.world is None) for error, vital in self._feed.take_troubles()]
+        errors = []
+        for error, vital in self._feed.take_troubles():
+            errors.append((error, vital and self.world is None and not self._turn_back(error)))
         errors += [(error, False) for error in self._saves.update(dt)]
         for error, vital in errors:
             self._announce("on_error", error, vital)
+
+    def _turn_back(self, error: FogwalkError) -> bool:
+        """Return whether the player has. A host that is only out of reach is waited for."""
+        if self._way_back is None or isinstance(error, Unavailable):
+            return False
+        self.open(*self._way_back)
+        return True
 
     def _enter_map(self) -> None:
         """Show a map as soon as it is known, but change to a new version of it only once no frame would show a gap."""
@@ -310,30 +321,20 @@ class MapClient(Events):
         if self.world is None:
             self._leave()
             self._saves.request(latest.map_id, latest.manifest, self.look.terrain_tile)
-        elif self._can_take_over(latest) and self._saves.prepare(latest.manifest):
+        elif self._handover.is_due(self._feed, latest, self.camera) and self._saves.prepare(latest.manifest):
             self._saves.hand_over()
         else:
             return
-        self.map, self._progress, self._handover_due = OpenMap(latest, self.look), Progress(), math.inf
+        self.map, self._progress, self._handover = OpenMap(latest, self.look), Progress(), Handover()
         if self._zoomed_for not in (None, self.scale):
             self.zoom, self._zoomed_for = zoom_for(self.scale), self.scale
         self._aim(0)
         self._announce("on_map_change", latest.map_id)
 
-    def _can_take_over(self, latest: MapFiles) -> bool:
-        """On a slow link the changed chunks are not waited for, but only the lists that say which they are."""
-        if not latest.is_playable:
-            return False
-        view, scale = self.camera.view, self.camera.scale
-        lacking = self._awaited(latest, latest.lacking(view, scale))
-        self._handover_due = min(self._handover_due, time.monotonic() + HANDOVER_SECONDS)
-        if time.monotonic() < self._handover_due:
-            return not lacking and latest.has(latest.minimap)
-        return not any(latest.listing(chunk).path in lacking for chunk in latest.pyramid.shown(view, scale))
-
     def _enter_world(self) -> None:
         if self.map and self.map.world is None and self.map.files.is_playable and self._saves.is_ready:
             self._saves.attach(*self.map.enter_world())
+            self._way_back = None
             self._announce("on_open", self.map.world)
 
     def _follow_player(self, dt: float) -> None:
@@ -369,16 +370,10 @@ class MapClient(Events):
         progress = self._progress
         if progress.share == 1:
             return
-        if progress.advance(len(self._awaited(shown.files, self._lacking())) + (shown.world is None)):
+        if progress.advance(len(self._feed.awaited(shown.files, self._lacking())) + (shown.world is None)):
             self._announce("on_progress", progress.share)
             if progress.share == 1 and self.map is shown:
                 self._announce("on_ready")
-
-    def _awaited(self, files: MapFiles, lacking: set[str]) -> list[str]:
-        """What is lacking, bar what the source has lost or damaged: nothing must wait for that."""
-        failing = self._feed.status.failing
-        errors = {path: failing.get(files.address(path)) for path in lacking}
-        return [path for path, error in errors.items() if error is None or isinstance(error, Unavailable)]
 
     def _leave(self) -> None:
         self._saves.detach()

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from fogwalk_format.errors import Damaged
 from fogwalk_format.files import drafts_in, patiently, write_atomically
-from fogwalk_format.layout import NAME
+from fogwalk_format.layout import NAME, is_device
 
 from .progress import VERSION, Progress, Wipe
 from .records import SaveFile, WipeFile, read_fog_1, read_save, read_terrain_1, read_wipe
@@ -22,7 +22,7 @@ from .records import SaveFile, WipeFile, read_fog_1, read_save, read_terrain_1, 
 LOCK_SECONDS = 2  # to wait for another client's write
 
 _FORMAT_1 = {".fog": read_fog_1, ".terrain": read_terrain_1}
-_SAVE = re.compile(rf"({NAME})\.(?:save|fog|terrain)")
+_SAVE = re.compile(rf"\.?({NAME})\.(?:save|fog|terrain)")
 _FOLDER = re.compile("[0-9a-f]{12}")
 
 T = TypeVar("T")
@@ -53,8 +53,10 @@ class Folder:
         return {match[1] for file in _listing(self.path) if (match := _SAVE.fullmatch(file.name))}
 
     def read(self, name: str) -> Progress | None:
-        if progress := self._read(f"{name}.save", read_save):
+        if progress := self._read(_filename(name), read_save):
             return progress
+        if is_device(name) and name not in self.names():  # On Windows, to open it would be to open the device.
+            return None
         parts = []
         for suffix, reader in _FORMAT_1.items():  # These stay as they are, for the release that wrote them.
             if part := self._read(name + suffix, reader):
@@ -62,7 +64,7 @@ class Folder:
         return reduce(Progress.then, parts) if parts else None
 
     def write(self, name: str, progress: Progress) -> None:
-        write_atomically(self.path / f"{name}.save", msgspec.json.encode(SaveFile(VERSION, progress)), durably=True)
+        write_atomically(self.path / _filename(name), msgspec.json.encode(SaveFile(VERSION, progress)), durably=True)
 
     def read_wiped(self) -> Wipe:
         return self._read("wiped.json", read_wipe) or Wipe()
@@ -95,6 +97,10 @@ class Folder:
             patiently(lambda: file.rename(aside))
         self._report(Damaged(f"a save cannot be used ({reason}), and is kept as {aside}"))
         return None
+
+
+def _filename(name: str) -> str:
+    return f".{name}.save" if is_device(name) else f"{name}.save"
 
 
 def _listing(path: Path) -> list[Path]:

@@ -3,6 +3,8 @@
 from enum import Enum
 from typing import Any
 
+from fogwalk_format.errors import Unavailable
+from fogwalk_format.geometry import Block, Cell, Point
 from fogwalk_format.pyramid import Chunk
 
 from .files import Decoded, StampedFile
@@ -62,7 +64,18 @@ class Feed:
         told, self._told = self._told, self.status.troubles
         return [trouble for trouble in self._told if trouble not in told]
 
-    def chunk_state(self, files: MapFiles, chunk: Chunk) -> ChunkState:
+    def awaited(self, files: MapFiles, lacking: set[str]) -> list[str]:
+        """The paths that are lacking, bar what the source has lost or damaged: nothing must wait for that."""
+        errors = {path: self.status.failing.get(files.address(path)) for path in lacking}
+        return [path for path, error in errors.items() if error is None or isinstance(error, Unavailable)]
+
+    def chunk_states(self, files: MapFiles, middle: Point, scale: float, reach: int) -> dict[Cell, ChunkState]:
+        level = files.pyramid.level_for(scale)
+        chunks = files.pyramid.levels[level]
+        near = Block.around(chunks.at(middle), reach, chunks.shape)
+        return {cell: self._chunk_state(files, Chunk(*cell, level)) for cell in near.cells()}
+
+    def _chunk_state(self, files: MapFiles, chunk: Chunk) -> ChunkState:
         address = files.address(files.pyramid.path(chunk))
         if files.has(files.chunk(chunk)):
             return ChunkState.LOADED

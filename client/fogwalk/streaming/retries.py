@@ -80,7 +80,9 @@ class Retries:
         record.tries += PATIENT_TRIES if isinstance(error, Refused) else 1
         self._failures_in_a_row += 1
         is_lost = is_missing and len(self._records) == 1
-        delay = min(FIRST_DELAY * 2 ** min(record.tries - 1, 16), MAX_LONG_DELAY if is_lost else MAX_DELAY)
+        delay = min(FIRST_DELAY * 2 ** min(record.tries - 1, 16), MAX_DELAY)
+        if is_lost:  # It may still be on its way to the host, but that grows less likely.
+            delay = min(max(delay, (now - record.since) / 2), MAX_LONG_DELAY)
         record.failed_at = now
         record.until = now + delay * self._random.uniform(0.5, 1)  # So that clients do not come back in step.
         if isinstance(error, Unavailable):

@@ -116,7 +116,6 @@ class Viewer:
         window.push_handlers(held)
         window.push_handlers(self)
         self._view.push_handlers(self)
-        self._view.push_handlers(on_error=game.turn_back)
 
     def draw(self, dt: float) -> None:
         self._game.draw()
@@ -195,11 +194,9 @@ class Viewer:
         self._has_played = True
 
     def on_error(self, error: FogwalkError, vital: bool) -> bool:
-        if isinstance(error, Unavailable):  # Someone at the keys can wait for a server that has answered before.
-            can_go_on = isinstance(self._pilot, Keys) and (self._has_played or self._view.manifest is not None)
-        else:  # The player is back at the portal.
-            can_go_on = self._has_played
-        if vital and not can_go_on:
+        has_answered = self._has_played or self._view.manifest is not None
+        can_wait = isinstance(error, Unavailable) and has_answered and isinstance(self._pilot, Keys)
+        if vital and not can_wait:
             self.failure = error
             pyglet.app.exit()
         elif str(error) not in self._warned:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fogwalk_format.geometry import Point
 
-from .. import Actor, Door, FogwalkError, MapView, Unavailable, Walker, World
+from .. import Actor, Door, MapView, Walker, World
 from ..fog import MAX_RADIUS
 from .creatures import Creatures
 from .doors import Doors
@@ -35,7 +35,6 @@ class Game:
         self._player = Figures("player", (0, 0))
         self._creatures: Creatures | None = None
         self._doors: Doors | None = None
-        self._came_from: tuple[str | None, Point] | None = None
         view.push_handlers(on_open=self._enter)
 
     def walk(self, dt: float, heading: Point = (0, 0)) -> None:
@@ -46,8 +45,8 @@ class Game:
         self.walker.update(min(dt, LONGEST_STEP), heading)
         self.view.focus, self.view.path = self.walker.position, self.walker.path
         if portal := self.view.world.portal_entered(start, self.walker.position):
-            self._came_from, self.walker = (self.view.map_id, start), None
-            self.view.open(portal.to, portal.arrive)
+            self.walker = None
+            self.view.enter(portal)
 
     def walk_to(self, goal: Point) -> None:
         if self.walker:
@@ -119,9 +118,3 @@ class Game:
         for creatures, nearest, _ in shown:
             actors += creatures.actors(nearest, self.view.camera)
         return actors
-
-    def turn_back(self, error: FogwalkError, vital: bool) -> None:
-        """A portal to a map that is missing or broken leaves the player where they were."""
-        if vital and self._came_from and not isinstance(error, Unavailable):
-            came_from, self._came_from, self.walker = self._came_from, None, None
-            self.view.open(*came_from)
