@@ -128,7 +128,16 @@ def test_the_snippets_of_a_page_run(page, tmp_path, monkeypatch):
 
 
 def test_every_link_in_the_manual_leads_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [page.parent / link for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))]
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    links = [
+        (page.parent / path if path else page, anchor)
+        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+        for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8"))
+    ]
     assert len(links) > 20
-    assert not [link for link in links if not link.exists()]
+    assert not [
+        (file, anchor) for file, anchor in links if not file.exists() or (anchor and anchor not in anchors(file))
+    ]

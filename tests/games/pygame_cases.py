@@ -76,7 +76,17 @@ def translucent(surface):
     return surface
 
 
+def sparse(depth):
+    """A dot in the first and last pixels, and on both sides of where four tiles meet."""
+    surface = pygame.Surface((440, 330), pygame.SRCALPHA, depth)
+    for dot in ((10, 0), (143, 143), (144, 144), (439, 329)):
+        surface.set_at(dot, "white")
+    return surface
+
+
 KINDS = {
+    **{f"sparse, {depth} bits": lambda depth=depth: sparse(depth) for depth in (16, 32)},
+    "a large part of a sheet": lambda: noise((400, 400)).subsurface(50, 60, 300, 200),
     "alpha": lambda: noise((301, 170)),
     "converted": lambda: noise((37, 21)).convert_alpha(),
     "opaque": lambda: noise((37, 21)).convert(),

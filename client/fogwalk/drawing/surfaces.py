@@ -65,8 +65,7 @@ class SurfaceLayer:
         """The corner is its top left, in window units from the window's."""
         expect("what is blitted", surface, pygame.Surface)
         left, top = int(corner[0]), int(corner[1])  # As pygame rounds.
-        tiles = Tiling(surface.size, TILE)
-        rects = [tiles.rect(cell) for cell in tiles.under(Rect(-left, -top, *screen.size)).cells()]
+        rects = _tiles_to_draw(surface, Rect(-left, -top, *screen.size))
         with self._painter.painting(screen.viewport):
             places = [self.pictures.place_of(surface.subsurface(rect)) for rect in rects]
         boxes = (boxes_of(rects) + np.tile((left, top), 2)[:, None]) / np.tile(screen.size, 2)[:, None]
@@ -85,6 +84,21 @@ class SurfaceLayer:
             for page, start, end in _runs(places, first, stop):
                 page.texture.bind(smooth=smooth)
                 self._painter.draw_quads(shader, vertices, start, end)
+
+
+def _tiles_to_draw(surface: pygame.Surface, window: Rect) -> list[Rect]:
+    """Those in the window, bar any whose alpha is all 0. That is far quicker to tell than whether one has changed."""
+    tiles = Tiling(surface.size, TILE)
+    block, alpha = tiles.under(window), surface.get_masks()[3]
+    if not alpha or max(block.shape) < 2:
+        return list(map(tiles.rect, block.cells()))
+    pixels = pygame.surfarray.pixels2d(surface).T
+    rects = []
+    for row in range(block.rows.start, block.rows.stop):
+        columns = np.bitwise_or.reduce(pixels[row * TILE[1] : (row + 1) * TILE[1]])
+        shows = np.bitwise_or.reduceat(columns, range(0, surface.width, TILE[0])) & alpha
+        rects += [tiles.rect((row, col)) for col in range(block.cols.start, block.cols.stop) if shows[col]]
+    return rects
 
 
 def _on_whole_pixels(camera: Camera, bodies: Boxes) -> Boxes:
