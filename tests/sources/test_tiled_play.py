@@ -76,6 +76,12 @@ def test_a_layer_that_blocks_is_drawn_unless_its_name_says_that_it_is_a_diagram(
 
 WALLS, POOL = {(row, 0): 1 for row in range(4)}, {(row, col): 1 for row in range(4) for col in (1, 2)}
 DESK = 'x="16" width="32" height="64"'
+PAINTED = layer("Ground", WALLS | dict.fromkeys(POOL, 20)) + layer("Collision", WALLS | POOL)
+
+
+def tileset(name, tile=""):
+    head = f'firstgid="20" name="{name}" tilewidth="16" tileheight="16"'
+    return f'<tileset {head}><image source="sheet.png"/>{tile}</tileset>'
 
 
 @pytest.mark.parametrize(
@@ -89,12 +95,17 @@ DESK = 'x="16" width="32" height="64"'
         (layer("Water", {...: 1}) + layer("Cliffs", WALLS) + layer("Collision", WALLS | POOL), ""),
         (layer("Rooms", {...: 1}) + layer("Sea", POOL) + layer("Collision", WALLS | POOL), ""),
         (layer("Walls", WALLS) + layer("Desks", WALLS | POOL) + layer("Collision", WALLS | POOL), ""),
+        (tileset("Water") + PAINTED, ""),
+        (tileset("Outdoors", '<tile id="0" type="River"/>') + PAINTED, ""),
+        (tileset("Outdoors", '<tile id="0" type="Hedge"/>') + PAINTED, 'tiled.low = ["Hedge"]'),
+        (tileset("Lava") + layer("Walls", WALLS | dict.fromkeys(POOL, 20)), ""),
     ],
 )
 def test_one_sees_over_water_and_furniture_that_touch_a_wall(built, body, toml):
-    folder = built(body, toml).folder
-    assert grid(folder)[:, :6].all()
-    assert set(map(tuple, np.argwhere(grid(folder, "sight.png")[::2, ::2]).tolist())) == set(WALLS)
+    result = built(body, toml)
+    assert not result.warnings
+    assert grid(result.folder)[:, :6].all()
+    assert set(map(tuple, np.argwhere(grid(result.folder, "sight.png")[::2, ::2]).tolist())) == set(WALLS)
 
 
 def test_hidden_art_makes_no_door_but_a_hidden_shape_does(built):

@@ -79,10 +79,10 @@ class Layers:
                 yield f"a tile that no tileset has is left out: in {where}, {_first_of(places)}"
         labels = [label for flat in self.all for label in flat.labels]
         labels += [label for _, thing in self.objects() for label in (thing.name, thing.kind)]
-        present = set(map(plain, labels))
+        present = set(map(plain, {*labels, *self.tilesets.all_labels()}))
         for role in self.names.__struct_fields__:
             given = () if role == "destination" else getattr(self.names, role)
-            yield from (f"no layer or object is named {name!r}" for name in given if plain(name) not in present)
+            yield from (f"no layer, tile or object is named {name!r}" for name in given if plain(name) not in present)
 
     def _flatten(self, layers: Iterable[Layer], group: Flat) -> Iterator[Flat]:
         for layer in layers:

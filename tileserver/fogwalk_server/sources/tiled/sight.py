@@ -9,11 +9,10 @@ from fogwalk_format.grids import Grid, label
 from fogwalk_format.records import Door
 
 from ..shapes import Outline, rasterise
-from .layers import Layers
+from .layers import Flat, Layers
 from .meanings import WALL_ART, WATER, is_given, is_like, is_named
 from .placing import has_extent
-from .records import Labelled
-from .walls import Walls, shifted
+from .walls import Wall, Walls, shifted
 
 SMALL_SIDE, SMALL_AREA = 4.5, 8.5  # tiles; desks of 4 by 2 are within both, and a hut of 3 by 3 is not
 
@@ -41,7 +40,7 @@ def _marked(layers: Layers) -> Iterator[Outline]:
 
 def _high_walls(layers: Layers, walls: Walls, cells: Tiling) -> Grid:
     """A collision layer does not say what it marks, so the art under it tells."""
-    high = [wall for wall in walls.all if not (_is_low(wall.flat.layer, layers) or _is_low(wall.maker, layers))]
+    high = [wall for wall in walls.all if not _is_low(wall, layers)]
     low_art = _low_art(layers)
     if len(high) == len(walls.all) and not len(low_art.copies):
         return walls.walk(cells)
@@ -51,22 +50,32 @@ def _high_walls(layers: Layers, walls: Walls, cells: Tiling) -> Grid:
 
 
 def _low_art(layers: Layers) -> Outline:
-    """The cells whose uppermost tile is in a low layer. Furniture may hang on a wall, so walls must be told from it."""
-    lattice = layers.lattice
+    """The cells whose uppermost tile is low. Furniture may hang on a wall, so walls must be told from it."""
+    lattice, names = layers.lattice, layers.names
     art = [flat for flat in layers.drawn if "overhead" not in flat.roles and len(flat.cells.gids)]
     wall_art = [flat for flat in art if is_like(WALL_ART, *flat.labels)]
-    is_low = np.zeros((len(lattice.rows), len(lattice.cols)), bool)
+
+    def low_tiles(flat: Flat) -> Grid:
+        gids, numbers = np.unique(flat.cells.gids, return_inverse=True)
+        labels = [(flat.layer.name, flat.layer.kind, *layers.tilesets.labels(gid)) for gid in gids.tolist()]
+        is_low = {each: is_surely_low(*each) for each in set(labels)}
+        return np.array([is_low[each] for each in labels])[numbers]
+
+    def is_surely_low(*labels: str) -> bool:
+        if wall_art:
+            return is_named("low", names, *labels)
+        return is_like(WATER, *labels) or is_given("low", names, *labels)
+
+    low = np.zeros((len(lattice.rows), len(lattice.cols)), bool)
     for flat in art:
-        name = flat.layer.name
-        is_sure = bool(wall_art) or is_like(WATER, name) or is_given("low", layers.names, name)
-        is_low[lattice.indices(flat.cells)] = is_sure and _is_low(flat.layer, layers)
+        low[lattice.indices(flat.cells)] = low_tiles(flat)
     for flat in wall_art:
-        is_low[lattice.indices(flat.cells)] &= _is_low(flat.layer, layers)
-    return lattice.floor_where(is_low)
+        low[lattice.indices(flat.cells)] &= low_tiles(flat)
+    return lattice.floor_where(low)
 
 
-def _is_low(thing: Labelled, layers: Layers) -> bool:
-    return is_named("low", layers.names, thing.name, thing.kind)
+def _is_low(wall: Wall, layers: Layers) -> bool:
+    return is_named("low", layers.names, wall.flat.layer.name, wall.flat.layer.kind, *wall.labels)
 
 
 def _small_things(walls: Grid, tile: list[float]) -> Grid:

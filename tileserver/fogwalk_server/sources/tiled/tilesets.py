@@ -1,6 +1,6 @@
 """The tiles of a Tiled map, by GID."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -58,6 +58,15 @@ class Tilesets:
     def details(self, gid: int) -> TileDetails:
         tileset, number = self.find(gid)
         return self._details.get((tileset.firstgid, number)) or TileDetails()
+
+    def labels(self, gid: int) -> tuple[str, ...]:
+        """A tile's class, and its tileset's name and class."""
+        tileset = self.find(gid)[0]
+        return self.details(gid).kind, tileset.name, tileset.kind
+
+    def all_labels(self) -> Iterator[str]:
+        for tileset in self._sets:
+            yield from (tileset.name, tileset.kind, *(tile.kind for tile in tileset.tiles))
 
     def _find(self, gid: int) -> tuple[Tileset, int]:
         """The tileset, and the tile's number in it."""

@@ -22,8 +22,8 @@ TRACED = 1 / 3  # of a Walls layer's tiles; with more under collision shapes, th
 class Wall(NamedTuple):
     outline: Outline
     flat: Flat
-    maker: Labelled
-    """The tile or the object."""
+    labels: tuple[str, ...]
+    """Of the tile or the object that makes it."""
 
 
 class Walls:
@@ -40,9 +40,10 @@ class Walls:
             if is_solid or (flat.is_drawn and flat.collides is not False):
                 for gid, indices in flat.cells.by_gid():
                     shapes = self._of_tiles(gid, flat.cells.where(indices), flat, is_solid)
-                    walls += [Wall(shape, flat, self._tilesets.details(gid)) for shape in shifted(shapes, flat)]
+                    walls += [Wall(shape, flat, self._tilesets.labels(gid)) for shape in shifted(shapes, flat)]
             for thing in filter(has_extent, flat.objects):
-                walls += [Wall(shape, flat, thing) for shape in shifted(self._of_object(thing, flat, is_solid), flat)]
+                shapes = self._of_object(thing, flat, is_solid)
+                walls += [Wall(shape, flat, (thing.name, thing.kind)) for shape in shifted(shapes, flat)]
         return walls
 
     def off_grid(self, cells: Tiling) -> Grid:
