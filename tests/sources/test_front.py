@@ -23,13 +23,13 @@ def drawn(*boxes, size=SIZE, paper="white", ink="black", mode="RGB"):
 
 @pytest.fixture
 def publish(tmp_path):
-    def built(toml="", painting=None, **masks):
+    def built(toml="", painting=None, warning="", **masks):
         (source := tmp_path / "flat").mkdir(exist_ok=True)
         (source / "map.toml").write_text(toml)
         for name, image in {"map": painting or Image.new("RGB", SIZE, "olive"), **masks}.items():
             image.save(source / f"{name}.png", compress_level=1)
         result = build(source, tmp_path / "res", preview=tmp_path / "preview.png")
-        assert not result.warnings
+        assert warning in "".join(result.warnings) if warning else not result.warnings
         return result.folder
 
     return built
@@ -42,6 +42,10 @@ def laid_out(folder):
         x, y, width, height = map(int, rect)
         counts[y : y + height, x : x + width] += decode_pixels((folder / item.path).read_bytes(), item.size)[..., 3] > 0
     return counts
+
+
+def size_of(files):
+    return sum(len(files[path]) for path in files if path.name[0] != ".")
 
 
 def foot_at(part, x):
@@ -118,11 +122,28 @@ def test_it_adds_little_and_a_repainting_changes_no_mask(publish, tmp_path):
     bare = snapshot(publish(painting=painting))
     marked = snapshot(publish(painting=painting, front=Image.fromarray(~blots(SIZE, 14))))
     repainted = snapshot(publish(painting=painting.rotate(180)))
-    size, bare_size = (sum(len(files[path]) for path in files if path.name[0] != ".") for files in (marked, bare))
-    assert bare_size < size < 1.2 * bare_size
+    assert size_of(bare) < size_of(marked) < 1.2 * size_of(bare)
     assert all(marked[path] == bare[path] for path in bare if path.suffix == ".jpg")
     masks = [path for path in marked if path.suffix == ".webp"]
     assert masks and all(marked[path] == repainted[path] for path in masks)
+
+
+def test_a_ragged_mask_loses_its_smallest_scraps_to_stay_within_a_fifth(publish, tmp_path):
+    size = (1600, 1200)
+    painting, marks = Image.fromarray(make_map(tmp_path / "other", size=size)), blots(size, 3)
+    marks[:, 800:] = False
+    marks[500:560, 1000:1010] = True
+    bare_size = size_of(snapshot(publish(painting=painting)))
+    folder = publish(painting=painting, front=Image.fromarray(~marks), warning="scraps of front.png")
+    assert 1.15 * bare_size < size_of(snapshot(folder)) <= 1.2 * bare_size
+    assert laid_out(folder)[500:560, 1000:1010].all()
+    publish(painting=painting, warning="scraps of front.png")
+
+
+def test_large_parts_are_kept_whatever_they_cost(publish):
+    lace = np.random.default_rng(0).random(SIZE[::-1]) < 0.8
+    folder = publish(front=Image.fromarray(~lace), warning="over a fifth of the map")
+    assert laid_out(folder).sum() > 0.99 * lace.sum()
 
 
 def test_the_preview_shows_parts_and_feet(publish, tmp_path):

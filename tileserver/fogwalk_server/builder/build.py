@@ -128,12 +128,11 @@ def _replace(source: Source, folder: Path, progress: Progress, live: bool) -> bo
                 f"{folder.parent / layout.TABLE} is no map table ({error}); delete it, and it is made anew"
             ) from None
         output = Output(staged, folder, live=live)
-        if (output.before.source, output.before.live) == (everything, live) and all(
-            map(output.is_whole, output.before.files)
-        ):
+        is_same = (output.before.source, output.before.live) == (everything, live)
+        if is_same and all(map(output.is_whole, output.before.files)):
             write_table(folder.parent)
             return False
-        output.strays()
+        output.strays()  # Refuse before the work, and not only after it.
         pictures, overview = _write_map(source, Tiling(size, (cell, cell)), painting, output, progress)
         output.finish(everything, pictures, overview)
         swap_in(staged, folder)
@@ -156,13 +155,13 @@ def _write_map(
     spawn = choose_spawn(source, walls, cells)
 
     scenery = Scenery(source.cutouts(), LOSSLESS if pixel_art else settings.quality, output)
-    parts = write_front(source.front(cells, walls) if source.front else (), output)
-    occluders = Occluders([*scenery.occluders.all, *parts])
-    check_count(len(occluders.all))
     pictures, overview = painting + scenery.digest(pyramid.bounds), output.before.overview
     paths = [layout.MINI, *map(pyramid.path, pyramid)]
     if not (overview and output.before.pictures == pictures and all(map(output.keep, paths))):
         overview = cut(source, scenery, pyramid, output, progress)
+    parts = write_front(source.front(cells, walls) if source.front else (), output, settings.scale or 1)
+    occluders = Occluders([*scenery.occluders.all, *parts])
+    check_count(len(occluders.all))
 
     squares = choose_squares(cells.size, settings.chunk, cells.tile[0])
     manifest = Manifest(

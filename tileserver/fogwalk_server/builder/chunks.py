@@ -22,7 +22,7 @@ from ..sources import Source
 from .items import Scenery
 from .jpeg import ENCODER, early_stages, save
 from .publish import Output, Overview
-from .webp import LOSSLESS, encode_webp, save_lossless
+from .webp import LOSSLESS, QUICKEST, encode_lossless, encode_webp
 
 # Stretched over the screen, the minimap is hardly better than the thumbnail. So it is sized for a corner of a HUD.
 MINI_SIDE, MINI_QUALITY = 256, 60
@@ -143,7 +143,7 @@ class _Cutter:
             x, y, width, height = Tiling(quad.size, self._chunk).rect((chunk.row % 2, chunk.col % 2))
             image = quad.crop((x, y, x + width, y + height))
             if lossless:
-                self._output.make(path, partial(save_lossless, image), made_from)
+                self._output.write(path, encode_lossless(image, QUICKEST), made_from)
             else:
                 self._output.make(path, partial(save, image, quality), made_from, early_stages)
 

@@ -1,9 +1,10 @@
 """The parts of a flat painting are published as shapes alone, so that they cannot go stale."""
 
+import math
 from collections.abc import Iterable
 
-import numpy as np
 import xxhash
+from PIL import Image
 
 from fogwalk_format.layout import item_path
 from fogwalk_format.occluders import Item, Occluder, part_of_painting
@@ -11,18 +12,47 @@ from fogwalk_format.occluders import Item, Occluder, part_of_painting
 from ..sources.source import Part
 from .jpeg import ENCODER
 from .publish import Output
-from .webp import encode_webp
+from .webp import encode_lossless
+
+SHARE = 0.2  # of the painting's bytes
+LEAST_BUDGET = 2**15  # bytes; less is not worth saving, however plain the painting
+LISTING_BYTES = 48  # about what a part adds to its region
+SCRAP = 48  # px at scale 1, a person's height; a part that is smaller both ways hides little
 
 
-def write_front(parts: Iterable[Part], output: Output) -> list[Occluder]:
-    """Parts of the same shape share a file."""
-    occluders = []
-    for at, shape, base in parts:
-        name = f"front-{xxhash.xxh3_64_hexdigest(shape.tobytes(), seed=shape.width)}"
-        path, made_from = item_path(name), f"{name}-{ENCODER}"
-        if path not in output.files and not output.keep(path, made_from):
-            white = np.asarray(shape.convert("L"))[..., None].repeat(4, axis=2)
-            output.write(path, encode_webp(white, lossless=True), made_from)
-        mask = Item(name, path, shape.size, output.files[path].stamp, is_mask=True)
-        occluders.append(part_of_painting(mask, at, base))
+def write_front(parts: Iterable[Part], output: Output, scale: float) -> list[Occluder]:
+    """After the pictures. Scraps go last, from the largest, for as long as the parts stay within their share."""
+    budget = max(SHARE * sum(entry.stamp.size for entry in output.files.values()), LEAST_BUDGET)
+    occluders, scraps = [], []
+    for part in parts:
+        if max(part.shape.size) < SCRAP * scale and not part.is_piece:
+            scraps.append(part)
+        else:
+            occluders.append(_write(part, output))
+    spent = sum(map(_cost, occluders))
+    if spent > budget:
+        output.warnings.append(f"front.png adds {spent / 1000:,.0f} kB, over a fifth of the map; smooth its edges")
+
+    scraps.sort(key=lambda part: math.prod(part.shape.size))
+    while scraps and spent < budget:
+        occluders.append(_write(scraps.pop(), output))
+        spent += _cost(occluders[-1])
+    if scraps:
+        side = max(max(part.shape.size) for part in scraps)
+        output.warnings.append(f"to save bytes, {len(scraps):,} scraps of front.png, of up to {side} px, are left out")
     return occluders
+
+
+def _write(part: Part, output: Output) -> Occluder:
+    """Parts of the same shape share a file."""
+    name = f"front-{xxhash.xxh3_64_hexdigest(part.shape.tobytes(), seed=part.shape.width)}"
+    path, made_from = item_path(name), f"{name}-{ENCODER}"
+    if not output.keep(path, made_from):
+        white = Image.merge("RGBA", [part.shape.convert("L")] * 4)
+        output.write(path, encode_lossless(white), made_from)
+    mask = Item(name, path, part.shape.size, output.files[path].stamp, is_mask=True)
+    return part_of_painting(mask, part.at, part.base)
+
+
+def _cost(part: Occluder) -> int:
+    return part.item.stamp.size + LISTING_BYTES

@@ -45,6 +45,8 @@ class Receipt(Record, frozen=True):
     """A digest of what the chunks and the minimap were made from."""
     overview: Overview | None = None
     live: bool = False
+    warnings: tuple[str, ...] = ()
+    """Those that only the writing could tell of, to be given again when nothing has changed."""
 
 
 class Output:
@@ -54,6 +56,7 @@ class Output:
         self.live = live
         self._folder, self._published = folder, published
         self.files: dict[str, Entry] = {}
+        self.warnings: list[str] = []
         self._made: set[Path] = set()
         self.before = Receipt()
         with suppress(OSError, Damaged):
@@ -116,7 +119,7 @@ class Output:
 
     def finish(self, source: str, pictures: str, overview: Overview) -> None:
         assert MANIFEST in self.files
-        receipt = Receipt(dict(sorted(self.files.items())), source, pictures, overview, self.live)
+        receipt = Receipt(dict(sorted(self.files.items())), source, pictures, overview, self.live, tuple(self.warnings))
         (self._folder / RECEIPT).write_bytes(msgspec.json.encode(receipt))
         for stray in self.strays():
             shutil.copy2(self._published / stray, self._place(stray))

@@ -42,14 +42,17 @@ class Published:
         return self._grid(layout.WALK)
 
     @cached_property
+    def _receipt(self) -> Receipt:
+        return parse((self._folder / RECEIPT).read_bytes(), Receipt)
+
+    @cached_property
     def _occluders(self) -> Occluders:
         regions = (file.decode((self._folder / file.path).read_bytes()) for file in Regions(self.manifest).all())
         return Occluders(dict.fromkeys(each for region in regions for each in region.occluders.all))
 
     def summary(self, scale_advice: str) -> str:
         manifest, (rows, cols) = self.manifest, self._pyramid.levels[0].shape
-        receipt = parse((self._folder / RECEIPT).read_bytes(), Receipt)
-        megabytes = sum(entry.stamp.size for entry in receipt.files.values()) / 1e6
+        megabytes = sum(entry.stamp.size for entry in self._receipt.files.values()) / 1e6
         scale = f"{manifest.scale:.3g}, so a person is {48 * manifest.scale:.0f} px tall"
         lines = {
             "size": "{}x{} px, {:.1f} MB".format(*manifest.size, megabytes),
@@ -70,6 +73,7 @@ class Published:
 
     def warnings(self, wall_advice: str) -> Iterator[str]:
         manifest, bounds = self.manifest, self._pyramid.bounds
+        yield from self._receipt.warnings
         if self.walls.mean() > 0.95:
             yield f"almost nothing is walkable. {wall_advice}"
         for item, rect, foot, *_ in self._occluders.all:

@@ -1,6 +1,6 @@
 """How pixel art, items and the thumbnail are encoded."""
 
-from pathlib import Path
+from io import BytesIO
 
 import numpy as np
 import pyvips
@@ -11,19 +11,22 @@ from fogwalk_format.pictures import Pixels
 EXTRA_QUALITY = 5  # for items over chunks, since things that stand out are looked at most
 FEW_COLOURS = 256  # Pixel art has no more, and is smaller without loss than with it.
 LOSSLESS = 100  # as a quality
+QUICKEST = 0  # as a method; on tiles, the usual one takes 10 to 25 times as long, to save a quarter of the bytes
 
 
-def save_lossless(image: Image.Image, file: Path) -> None:
-    """The quickest method, with a long search for repeats. On tiles, better ones take ten times as long."""
-    image.save(file, "WEBP", lossless=True, method=0, quality=75)
+def encode_lossless(picture: Image.Image, method: int = 4) -> bytes:
+    """Through Pillow, since a call to libvips would take longer than encoding a small picture does."""
+    file = BytesIO()
+    picture.save(file, "WEBP", lossless=True, method=method, quality=75)
+    return file.getvalue()
 
 
 def encode_item(picture: Image.Image, quality: int) -> bytes:
     """`quality` is the chunks'."""
-    if quality == LOSSLESS:  # The usual effort takes 25 times as long, to save a quarter of the bytes.
-        return encode_webp(np.asarray(picture), lossless=True, effort=0)
+    if quality == LOSSLESS:
+        return encode_lossless(picture, QUICKEST)
     if quality + EXTRA_QUALITY >= LOSSLESS or picture.getcolors(FEW_COLOURS):
-        return encode_webp(np.asarray(picture), lossless=True)
+        return encode_lossless(picture)
     return encode_webp(_with_margin(picture), Q=quality + EXTRA_QUALITY, smart_subsample=True)
 
 

@@ -129,7 +129,7 @@ class _Front:
                 x, y = int(area.x) + box[0], int(area.y) + box[1]
                 xs = np.arange(x - overlap, area.x + box[2] + overlap + BASE_STEP, BASE_STEP, dtype=int)
                 ys = np.rint(np.interp(xs, *line)).astype(int)
-                yield Part((x, y), shape.crop(box), tuple(zip(xs.tolist(), ys.tolist(), strict=True)))
+                yield Part((x, y), shape.crop(box), tuple(zip(xs.tolist(), ys.tolist(), strict=True)), is_cut)
 
     def _foot_line(self, runs: _Runs) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The xs and ys of a part's lower edge, without the crowns, eaves and arches that are off the ground."""

@@ -47,6 +47,7 @@ class Part(NamedTuple):
     shape: Image.Image
     """Of one bit a pixel."""
     base: tuple[Point, ...]
+    is_piece: bool
 
 
 @dataclass(frozen=True)
