@@ -1,5 +1,6 @@
 """The `fogwalk` command. Each subcommand imports what it needs when it runs, so that --help is instant."""
 
+import os
 import signal
 import sys
 from io import TextIOWrapper
@@ -17,6 +18,7 @@ from .serve import proxy, serve
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's would spin on each core, and are never needed.
         if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # As it is in a shell's background job.
             signal.signal(signal.SIGINT, signal.default_int_handler)
         for stop in signal.Signals:  # To clean up as after Ctrl-C. Windows has no SIGHUP, and nohup ignores it.

@@ -1,5 +1,6 @@
 """fogwalk build"""
 
+import gc
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,9 +24,12 @@ def build(source: Path, map_id: str | None, out: Path, watch: bool, **options: A
 
     SOURCE is a picture, a source folder, a Tiled map or a Universal VTT file.
     """
+    gc.disable()  # Searching the modules for garbage, as they load and at exit, takes a tenth of a small build.
     from fogwalk_server import builder
     from fogwalk_server.builder.progress import progress_bar
 
+    gc.freeze()
+    gc.enable()
     if watch and source.exists():
         _watch(source, out, map_id, **options)
         return

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from platformdirs import user_cache_path, user_data_path
 
 from fogwalk_format.errors import FogwalkError
 
@@ -68,6 +67,8 @@ def play(
     SOURCE is a server's URL, a res folder, or anything that build takes. Without one, walk the demo. Edits to a
     source show as they are saved.
     """
+    from platformdirs import user_cache_path, user_data_path
+
     from fogwalk_format.layout import check_map_id
     from fogwalk_format.urls import public_name
     from fogwalk_server.child import ChildServer

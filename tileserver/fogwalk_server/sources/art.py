@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyvips
 from PIL import BmpImagePlugin, Image, ImageFile, TiffImagePlugin
+from PIL.TiffImagePlugin import BITSPERSAMPLE, EXTRASAMPLES, PHOTOMETRIC_INTERPRETATION
 
 from fogwalk_format.errors import BuildError
 from fogwalk_format.geometry import Size
@@ -20,8 +21,8 @@ from .source import Colour
 
 MAX_PIXELS = 2**30
 HEAD_BYTES = 2**16
+SMALL_JPEG = 2**24  # bytes; it is read at once, which is quicker than in the 4 kB pieces that libvips asks for
 FETCH_PIXELS = 2**17  # libvips keeps several times what it is asked for at once, and slows down with it.
-TIFF_TAGS = (TiffImagePlugin.PHOTOMETRIC_INTERPRETATION, TiffImagePlugin.BITSPERSAMPLE, TiffImagePlugin.EXTRASAMPLES)
 LAB, BIG_TIFF = 8, 43  # as a TIFF says them
 
 pyvips.cache_set_max(0)  # Its cache keeps pictures open, and Windows then lets nobody replace or delete them.
@@ -65,11 +66,7 @@ class Art:
     def is_lossy(self) -> bool:
         """Whether it is a JPEG or a lossy WebP. In a WebP, a colour profile may come before the pixels."""
         with self._reading():
-            head = (
-                self._content[:HEAD_BYTES]
-                if self._content
-                else self._files.enter_context(self.path.open("rb")).read(HEAD_BYTES)
-            )
+            head = self._content[:HEAD_BYTES] if self._content else _head(self.path, HEAD_BYTES)
         return head.startswith(START_OF_IMAGE) or (head[8:12] == b"WEBP" and b"VP8 " in head)
 
     def whole(self) -> Pixels:
@@ -80,12 +77,14 @@ class Art:
         """Through a source, because libvips reads "[...]" in a file's name as options."""
         if self._content:
             source = pyvips.Source.new_from_memory(self._content)
-        elif self.path.suffix.lower() in (".jpg", ".jpeg"):  # Given a JPEG's name, it maps all of it into memory.
+        elif self.path.suffix.lower() not in (".jpg", ".jpeg"):
+            source = pyvips.Source.new_from_file(str(self.path))
+        elif self.path.stat().st_size <= SMALL_JPEG:
+            source = pyvips.Source.new_from_memory(self.path.read_bytes())
+        else:  # Given a JPEG's name, it would map all of it into memory.
             file, source = self._files.enter_context(self.path.open("rb")), pyvips.SourceCustom()
             source.on_read(file.read)
             source.on_seek(file.seek)
-        else:
-            source = pyvips.Source.new_from_file(str(self.path))
         # libtiff's limit on memory would refuse the layers that Photoshop keeps in a tag.
         options = {"unlimited": True} if _is_tiff(self.path) else {}
         return pyvips.Image.new_from_source(source, "", access=access, fail_on="error", **options)
@@ -125,20 +124,18 @@ def read_rgba(file: Path) -> Image.Image:
 def _beyond_vips(path: Path) -> type[ImageFile.ImageFile] | None:
     """The libvips in the wheels reads neither BMP nor 8-bit Lab TIFF, so Pillow does."""
     tags = _tiff_tags(path)
-    if tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == LAB and tags.get(TiffImagePlugin.BITSPERSAMPLE) == (
-        8,
-        8,
-        8,
-    ):
+    if tags.get(PHOTOMETRIC_INTERPRETATION) == LAB and tags.get(BITSPERSAMPLE) == (8, 8, 8):
         return TiffImagePlugin.TiffImageFile
     return BmpImagePlugin.BmpImageFile if path.suffix.lower() == ".bmp" else None
 
 
-def _is_tiff(path: Path) -> bool:
-    if not path.is_file():
-        return False
+def _head(path: Path, length: int) -> bytes:
     with path.open("rb") as file:
-        return file.read(4) in TiffImagePlugin.PREFIXES
+        return file.read(length)
+
+
+def _is_tiff(path: Path) -> bool:
+    return path.is_file() and _head(path, 4) in TiffImagePlugin.PREFIXES
 
 
 def _tiff_tags(path: Path) -> Mapping[int, Any]:
@@ -150,12 +147,12 @@ def _tiff_tags(path: Path) -> Mapping[int, Any]:
         tags = TiffImagePlugin.ImageFileDirectory_v2(header if header[2] == BIG_TIFF else header[:8])
         file.seek(tags.next)
         tags.load(file)
-        return {tag: tags[tag] for tag in TIFF_TAGS if tag in tags}
+        return {tag: tags[tag] for tag in (PHOTOMETRIC_INTERPRETATION, BITSPERSAMPLE, EXTRASAMPLES) if tag in tags}
 
 
 def _spare_channels(path: Path) -> int:
     """How many of a TIFF's last channels are not alpha, but such things as a saved selection."""
-    extras = _tiff_tags(path).get(TiffImagePlugin.EXTRASAMPLES, ())
+    extras = _tiff_tags(path).get(EXTRASAMPLES, ())
     return len(extras) - any(extras[:1])
 
 

@@ -7,6 +7,8 @@ painting    . : + # + : .     changes by degrees, or only by a faint grain
 import numpy as np
 from numpy.typing import NDArray
 
+from fogwalk_format.pictures import Pixels
+
 from .art import Art
 from .source import Source
 
@@ -30,9 +32,10 @@ def is_pixel_art(source: Source) -> bool:
     if source.precut or (isinstance(source.painting, Art) and source.painting.is_lossy()):
         return False
     samples = _samples(source)
-    if not len(samples):
+    if not samples:
         return source.is_tiled
-    colours, steps, abrupt, hard = np.median(list(map(_measure, samples)), axis=0).tolist()
+    ordered, middle = np.sort(_measure(np.array(samples, np.int16))), len(samples) // 2
+    colours, steps, abrupt, hard = (ordered[:, middle] + ordered[:, ~middle]) / 2  # np.median is slow to load.
     is_crisp = abrupt >= MIN_ABRUPT and hard >= MIN_HARD
     if source.is_tiled:
         most = MAX_COLOURS_IF_CRISP if is_crisp else MAX_COLOURS
@@ -40,26 +43,28 @@ def is_pixel_art(source: Source) -> bool:
     return bool(colours <= MAX_COLOURS and is_crisp and steps >= MIN_STEPS)
 
 
-def _samples(source: Source) -> list[NDArray[np.int32]]:
-    samples = []
+def _samples(source: Source) -> list[Pixels]:
+    width, height = source.painting.size
+    side, samples = min(SIDE, width, height), list[Pixels]()
+    stride = max(width // ACROSS, SIDE) | 1  # Odd, unlike tiles.
     for strip in source.painting.strips(STRIP, over=(0, 0, 0)):
-        top, stride = max(len(strip) - SIDE, 0) // 2, max(strip.shape[1] // ACROSS, SIDE) | 1  # Odd, unlike tiles.
-        squares = [strip[top : top + SIDE, left : left + SIDE] for left in range(0, strip.shape[1], stride)]
-        samples += [each.astype(np.int32) for each in squares if min(each.shape[:2]) > 2 and (each != each[0, 0]).any()]
+        if len(strip) >= side > 2:
+            band = strip[(len(strip) - side) // 2 :][:side]
+            squares = (band[:, left : left + side] for left in range(0, width - side + 1, stride))
+            samples += [square.copy() for square in squares if (square != square[0, 0]).any()]
         if len(samples) >= ENOUGH:
             break
     return samples
 
 
-def _measure(sample: NDArray[np.int32]) -> tuple[float, float, float, float]:
-    """Its colours, its steps between neighbours, the share of change that is abrupt, and that of hard steps."""
-    bends = travel = steps = hard = 0
-    for rows in (sample, sample.swapaxes(0, 1)):
-        changes = np.diff(rows, axis=0)
-        sizes = np.abs(changes)
-        bends += int(np.abs(np.diff(changes, axis=0)).sum())  # Steps in a row that go the same way cancel out.
-        travel += int(sizes[1:].sum() + sizes[:-1].sum())
-        largest = sizes.max(axis=2)
-        steps += int(np.count_nonzero(largest))
-        hard += int(np.count_nonzero(largest >= HARD))
-    return len(np.unique(sample @ (65536, 256, 1))), steps, bends / travel, hard / steps
+def _measure(samples: NDArray[np.int16]) -> NDArray[np.float64]:
+    """For each: its colours, its steps between neighbours, the share of change that is abrupt, and of hard steps."""
+    changes = np.diff(np.concatenate([samples, samples.swapaxes(1, 2)], axis=2), axis=1)  # Down, and across.
+    sizes = np.abs(changes)
+    bends = np.abs(np.diff(changes, axis=1)).sum(axis=(1, 2, 3))  # Steps in a row that go the same way cancel out.
+    travel = (sizes[:, 1:] + sizes[:, :-1]).sum(axis=(1, 2, 3))
+    largest = np.maximum(np.maximum(sizes[..., 0], sizes[..., 1]), sizes[..., 2])
+    steps, hard = (largest > 0).sum(axis=(1, 2)), (largest >= HARD).sum(axis=(1, 2))
+    packed = np.sort((samples @ (65536, 256, 1)).reshape(len(samples), -1))
+    colours = 1 + np.count_nonzero(np.diff(packed), axis=1)
+    return np.array([colours, steps, bends / travel, hard / steps])

@@ -26,6 +26,10 @@ class Cells(NamedTuple):
     def where(self, chosen: NDArray[np.integer | np.bool_]) -> "Cells":
         return Cells(self.cols[chosen], self.rows[chosen], self.gids[chosen])
 
+    def distinct(self) -> set[int]:
+        """Their GIDs."""
+        return set(self.gids.tolist())
+
     def by_gid(self) -> list[tuple[int, Integers]]:
         """Each GID, and the indices of its cells."""
         order = self.gids.argsort(kind="stable")

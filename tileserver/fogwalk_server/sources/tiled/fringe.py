@@ -30,7 +30,7 @@ def fringe_things(cells: Cells, boxes: Integers, is_tall: Grid) -> Integers:
     patches, runs = groups(count, np.append(left, upper), np.append(right, lower)), groups(count, upper, lower)
 
     width, height = (_most(axis, patches) + _most(-axis, patches) + 1 for axis in (cols, rows))
-    run_count = np.bincount(patches[np.unique(runs)], minlength=count)[patches]
+    run_count = np.bincount(patches[runs == np.arange(count)], minlength=count)[patches]
     is_one_thing = (np.maximum(width, height) <= SMALL) & (run_count == width)
 
     storey = (_most(rows, runs) - rows) // HIGHEST

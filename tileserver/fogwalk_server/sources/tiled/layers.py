@@ -70,7 +70,7 @@ class Layers:
                 yield f"the blend mode {layer.mode} of {where} is ignored"
             if texts := [f"object {thing.id}" for thing in flat.objects if thing.text and thing.visible]:
                 yield f"text is not drawn: in {where}, {_first_of(texts)}"
-            lost = [gid for gid in np.unique(flat.cells.gids).tolist() if not self.tilesets.face(gid)]
+            lost = [gid for gid in flat.cells.distinct() if not self.tilesets.face(gid)]
             cols, rows, _ = flat.cells.where(np.isin(flat.cells.gids, lost))
             places = [f"column {col}, row {row}" for col, row in zip(cols, rows, strict=True)]
             shown = [thing for thing in flat.objects if thing.gid and thing.visible]

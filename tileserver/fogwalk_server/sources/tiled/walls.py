@@ -75,7 +75,7 @@ class Walls:
             return flat.collides is not False
         if not is_like(WALL_ART, *flat.labels):
             return False
-        gids = {*np.unique(flat.cells.gids).tolist(), *(thing.gid for thing in flat.objects if thing.gid)}
+        gids = flat.cells.distinct() | {thing.gid for thing in flat.objects if thing.gid}
         tiles_say = any(self._says(self._tilesets.details(gid)) or self._placer.own_shapes(gid) for gid in gids)
         return not (gids and (tiles_say or self._has_collision_layer or self._is_traced(flat)))
 
