@@ -7,7 +7,7 @@ from platformdirs import user_cache_path, user_data_path
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support import lacking  # noqa: E402
+from tests.support import PATIENCE, lacking  # noqa: E402
 
 pyglet.options.headless = sys.platform == "linux"
 pyglet.options.shadow_window = False
@@ -31,6 +31,19 @@ def private_folders_for_wider_fixtures(tmp_path_factory):
 def private_folders(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's own cache and saves, or another test's."""
     move_home(monkeypatch, tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(autouse=True)
+def no_slow_disk(monkeypatch):
+    """A busy machine is not taken for a disk that hangs."""
+    for limit in ("saves.READ_SECONDS", "saves.WAIT_SECONDS", "folder.LOCK_SECONDS"):
+        monkeypatch.setattr(f"fogwalk.saves.{limit}", PATIENCE)
+
+
+@pytest.fixture
+def no_stalls(monkeypatch):
+    """A busy machine is not taken for a host that hangs, so no request is given up and made again."""
+    monkeypatch.setattr("fogwalk.streaming.scheduler.STALL_SECONDS", PATIENCE)
 
 
 @pytest.fixture

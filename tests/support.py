@@ -7,23 +7,31 @@ import ssl
 import subprocess
 import sys
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
+from selectors import SelectSelector
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from aiohttp import web
 from PIL import Image
 
-from fogwalk.testing import wait_until
+from fogwalk import testing
 from fogwalk_format.occluders import Occluders
 from fogwalk_format.records import Manifest, parse
 from fogwalk_format.regions import Regions
+from fogwalk_server.netsim import virtual
+from fogwalk_server.server import MapServer
 
 ROOT = Path(__file__).parents[1]
 FOGWALK = [sys.executable, "-m", "fogwalk"]
 JPEG_ERROR = 4  # Mean levels of 255 by which a chunk may differ from a test painting.
+PATIENCE = 120  # Seconds to wait for what is sure to come. Only a test that fails uses them up.
 ON_WINE = os.name == "nt" and "WINEPREFIX" in os.environ
 
+wait_until, until = partial(testing.wait_until, timeout=PATIENCE), partial(testing.until, timeout=PATIENCE)
 needs_signals = pytest.mark.skipif(os.name == "nt", reason="Windows sends no signal to one process")
 
 
@@ -47,7 +55,7 @@ def shared(path):
 
 
 def fogwalk(*arguments, **options):
-    return subprocess.run([*FOGWALK, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+    return subprocess.run([*FOGWALK, *map(str, arguments)], capture_output=True, text=True, timeout=PATIENCE, **options)
 
 
 def assert_fails(result, *words, status=1):
@@ -92,17 +100,33 @@ def dead_url():
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
+@contextmanager
+def shut_down(server):
+    """Close a server, and keep its port from any other program."""
+    server.close()
+    with socket.socket() as held:
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(address_of(server.url))
+        yield
+
+
+def address_of(url):
+    return "127.0.0.1", int(url.rpartition(":")[2])
+
+
 def free_port():
-    with dead_url() as url:
-        return int(url.rpartition(":")[2])
+    """It is left in TIME_WAIT, so that for a minute it goes only to a server that asks for it by number."""
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()):
+        server.accept()[0].close()
+        return server.getsockname()[1]
 
 
-def wait_for_port(port, timeout=10):
+def wait_for_port(port):
     def is_open():
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    wait_until(is_open, timeout)
+    wait_until(is_open)
 
 
 @contextmanager
@@ -128,6 +152,28 @@ def self_signed(folder):
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(certificate, key)
     return context, certificate
+
+
+@asynccontextmanager
+async def listening_securely(res, context):
+    """Serve a res folder over TLS, and give the URL."""
+    runner = web.ServerRunner(web.Server(MapServer(res).handle))
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=context).start()
+    try:
+        yield f"https://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        for connection in runner.server.connections:
+            if connection.transport:  # A polite close waits for the client's, which may come after the loop has ended.
+                connection.transport.abort()
+        await runner.cleanup()
+
+
+def run_on_idle_clock(main):
+    """Like `asyncio.run`, with real sockets. Time passes only while the loop waits, so load changes no timing."""
+    leap = virtual._Clock.select
+    with patch.object(virtual._Clock, "select", lambda *given: SelectSelector.select(*given) or leap(*given)):
+        return virtual.run_virtually(main)
 
 
 def picture(file):

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from fogwalk import MapClient
-from fogwalk.testing import wait_until
+from tests.support import wait_until
 
 
 class Bot:
@@ -26,8 +26,8 @@ class Bot:
         self.errors.append((error, vital))
         return True
 
-    def until(self, condition, timeout=20):
-        wait_until(lambda: self.client.update(0.02) or condition(), timeout)
+    def until(self, condition):
+        wait_until(lambda: self.client.update(0.02) or condition())
         return self.client
 
     def sharp(self):
@@ -35,6 +35,6 @@ class Bot:
 
 
 @pytest.fixture
-def bot():
+def bot(no_stalls):
     with ExitStack() as stack:
         yield lambda *arguments, **options: Bot(stack.enter_context(MapClient(*arguments, **options)))

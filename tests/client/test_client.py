@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 from fogwalk import ChunkState, InvalidValue, Look, MapClient, NotFound, Streaming, Unavailable, build, load_world
-from fogwalk.testing import Flip, Login, Status, make_map, wait_until
-from tests.support import ROOT
+from fogwalk.testing import Flip, Login, Status, make_map
+from tests.support import PATIENCE, ROOT, dead_url, wait_until
 
 NO_CACHE = Streaming(cache_dir=None)
 
@@ -28,7 +28,7 @@ def test_a_folder_plays_with_no_gl_no_server_and_no_connection():
             while not client.is_sharp:
                 client.update(0.01)
         print(*{name.split(".")[0] for name in sys.modules})"""
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT, timeout=60).split()
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT, timeout=PATIENCE).split()
     assert "fogwalk_format" in modules
     assert not {"pyglet", "aiohttp", "fogwalk_server", "pyvips"} & set(modules)
 
@@ -191,10 +191,10 @@ def test_a_trouble_that_is_over_by_the_next_update_is_not_told(bot, tile_server)
     assert not player.errors
 
 
-def test_a_dead_server_is_one_vital_error(bot, tile_server):
-    tile_server.close()
-    player = bot(tile_server.url)
-    player.until(lambda: player.errors)
+def test_a_dead_server_is_one_vital_error(bot):
+    with dead_url() as url:
+        player = bot(url)
+        player.until(lambda: player.errors)
     assert [(type(error), vital) for error, vital in player.errors] == [(Unavailable, True)]
 
 
@@ -210,7 +210,7 @@ def test_a_map_that_is_left_is_freed_without_the_cycle_collector(bot, tmp_path, 
         del parts
         client.open(name)
     player.sharp()
-    assert not [each() for each in left if each() is not None]
+    player.until(lambda: all(each() is None for each in left))  # The loader's threads let go in their own time.
 
 
 def test_sight_and_zoom_follow_the_scale_only_if_asked_to(tile_server, bot):

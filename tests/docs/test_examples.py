@@ -11,8 +11,19 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
-from fogwalk.testing import wait_until
-from tests.support import ON_WINE, ROOT, difference, lacking, picture, program, running, solid, xvfb
+from tests.support import (
+    ON_WINE,
+    PATIENCE,
+    ROOT,
+    difference,
+    lacking,
+    picture,
+    program,
+    running,
+    solid,
+    wait_until,
+    xvfb,
+)
 
 EXAMPLES = ROOT / "docs/examples"
 WATCHER = """
@@ -38,7 +49,7 @@ assert not [thread for thread in threading.enumerate() if "fogwalk" in thread.na
 
 
 def run(*arguments, env=None):
-    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=30, env=env)
+    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=PATIENCE, env=env)
     assert result.returncode == 0, result.stderr
     return result.stdout
 
@@ -80,12 +91,12 @@ def test_an_army_is_selected_and_sent_and_followed_on_the_minimap(url):
 
         blue, white, minimap = (70, 150, 255), (225, 240, 255), np.s_[530:710, 1030:1270]
         do("search --sync --name ^Strategy$ windowmove 0 0")
-        wait_until(lambda: math.dist(middle_of(blue), (640, 360)) < 40, 30)
+        wait_until(lambda: math.dist(middle_of(blue), (640, 360)) < 40)
         do("mousemove 200 20 mousedown 1 mousemove 1000 710 mouseup 1 mousemove 300 200 click 3")
-        wait_until(lambda: math.dist(middle_of(white), (300, 200)) < 50, 30)
+        wait_until(lambda: math.dist(middle_of(white), (300, 200)) < 50)
         assert math.dist(middle_of(blue, minimap), (88, 75)) < 6
         do("mousemove 1118 605 click 1")
-        wait_until(lambda: math.dist(middle_of(white), (640, 360)) < 60, 30)
+        wait_until(lambda: math.dist(middle_of(white), (640, 360)) < 60)
 
 
 def test_the_streamer_needs_no_gl(url):

@@ -1,10 +1,10 @@
-import time
+import gc
 from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
 
-from fogwalk.testing import wait_until
+from tests.support import wait_until
 
 
 class Screen:
@@ -50,7 +50,7 @@ class Screen:
             each(self.last)
             return condition()
 
-        wait_until(drawn, 20)
+        wait_until(drawn)
         return self.last
 
     def sharp(self, each=lambda frame: None):
@@ -61,19 +61,23 @@ class Screen:
         return self.frame(dt=60)
 
     def idle(self):
-        """Draw until the loader has had nothing to do for a while."""
-        busy_at = time.monotonic()
+        """Draw until the loader has all that it wants, and a frame has asked it for no more."""
+        feed, looks = self.view._feed, [False]
+        loader = feed._loader
 
-        def quiet():
-            nonlocal busy_at
-            busy_at = time.monotonic() if self.view.stats.in_flight else busy_at
-            return self.view.is_sharp and time.monotonic() - busy_at > 0.4
+        def is_resting():
+            alarms = loader._replan._handle, loader._pool._alarm._handle
+            return not (any(alarms) or loader.stats.in_flight or loader.decoder._task)
 
-        return self.until(quiet)
+        def rests_again():
+            looks.append(self.view.is_sharp and feed._thread.call(is_resting))
+            return all(looks[-2:])
+
+        return self.until(rests_again)
 
 
 @pytest.fixture
-def show(new_window, tile_server):
+def show(new_window, tile_server, no_stalls):
     with ExitStack() as stack:
 
         def screen_for(map_id="test", size=(640, 360), density=1, url=None, fog="off", **options):
@@ -95,4 +99,5 @@ def live_textures():
         gl.glDeleteTextures(1, probe)
         return sum(bool(gl.glIsTexture(name)) for name in range(1, probe.value + 5000))
 
+    gc.collect()  # Or an earlier test's textures might go between two counts.
     return count

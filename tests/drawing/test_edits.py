@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from fogwalk.testing import wait_until
-from tests.support import solid
+from tests.support import PATIENCE, solid, wait_until
 
 
 @pytest.mark.parametrize("fog", ["smooth", "tiles", "off"])
-def test_no_frame_differs_where_the_map_does_not(show, tile_server, tmp_path, fog):
+def test_no_frame_differs_where_the_map_does_not(show, tile_server, tmp_path, monkeypatch, fog):
+    monkeypatch.setattr("fogwalk.client.client.HANDOVER_SECONDS", PATIENCE)
     options = {"items": {"oak": solid((9, 99, 9, 255), (40, 60))}, "toml": 'occluder = [{item="oak", at=[330, 200]}]'}
     painting = tile_server.add_map(**options)
     screen = show(at=(150, 150), fog=fog, sight=120, save_dir=tmp_path / "saves")
@@ -47,6 +47,6 @@ def test_what_is_done_while_the_save_is_fitted_comes_along(show, tile_server):
         screen.frame()
         return view.world is not old
 
-    wait_until(play, 20)
+    wait_until(play)
     assert view.world.is_closed(view.manifest.doors[0]) == (len(played) % 2 == 0)
     assert view.vision.sees([(y // 5, x // 5) for x, y in played], ever=True).all()

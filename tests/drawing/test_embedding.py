@@ -7,7 +7,7 @@ import pytest
 
 from fogwalk import InvalidValue, Look
 from fogwalk.fog import Sheet
-from tests.support import solid, stitched
+from tests.support import PATIENCE, solid, stitched
 
 STATE = """ACTIVE_TEXTURE TEXTURE_BINDING_2D CURRENT_PROGRAM VERTEX_ARRAY_BINDING BLEND BLEND_SRC_RGB BLEND_DST_ALPHA
     DEPTH_TEST CULL_FACE SCISSOR_TEST SCISSOR_BOX VIEWPORT COLOR_CLEAR_VALUE UNPACK_ALIGNMENT ARRAY_BUFFER_BINDING
@@ -70,9 +70,12 @@ def test_two_views_of_one_map_share_a_window(tile_server, show, density):
 def test_events_come_in_order(tile_server, show):
     tile_server.add_map()
     tile_server.add_map("next")
-    tile_server.set_link("20mbit,5ms")
-    screen, shares = show(None), []
-    screen.view.push_handlers(on_map_change=screen.events.append, on_progress=shares.append)
+    with tile_server.holding("*/1/1.jpg"):
+        with tile_server.holding("*.jpg"):
+            screen, shares = show(None), []
+            screen.view.push_handlers(on_map_change=screen.events.append, on_progress=shares.append)
+            screen.until(lambda: screen.view.manifest)
+        screen.until(lambda: shares)
     screen.sharp()
     assert shares == sorted(set(shares))
     assert 0 < shares[0] < shares[-1] == 1
@@ -121,7 +124,7 @@ def test_a_game_that_never_closes_the_view_still_saves(tile_server, new_window, 
         view = fogwalk.MapView(window, {tile_server.url!r}, save_dir={str(tmp_path)!r})
         while not view.world:
             view.update(0)"""
-    subprocess.run([sys.executable, "-c", code], check=True, timeout=30)
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=PATIENCE)
     assert list(tmp_path.rglob("*.save"))
 
 

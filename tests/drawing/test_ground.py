@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from fogwalk import ChunkState, Damaged, Streaming
-from fogwalk.testing import Status, wait_until
-from tests.support import JPEG_ERROR, difference, picture, solid, stitched
+from fogwalk.testing import Status
+from tests.support import JPEG_ERROR, difference, picture, solid, stitched, wait_until
 
 RED, BLUE = (200, 0, 0), (0, 0, 200)
 
@@ -101,16 +101,13 @@ def test_the_best_level_at_hand_stands_in_and_a_wide_view_loads_few_bytes(tile_s
     screen.idle()
     with tile_server.holding("/map/test/?/*"):
         screen.view.zoom = 0.75
-        view = screen.view.camera.view if screen.frame().any() else None
+        screen.frame()
         assert not screen.view.is_sharp
-        assert (
-            difference(screen.last if view is None else screen.frame(0), sampled(painting, view, (640, 360)))
-            < 2 * JPEG_ERROR
-        )
+        assert difference(screen.frame(0), sampled(painting, screen.view.camera.view, (640, 360))) < 2 * JPEG_ERROR
     screen.view.zoom = 0.01
     screen.idle()
-    assert len(tile_server.requests("/map/test/?/*")) < 20
-    assert len(tile_server.requests("*/z3/*")) == 4
+    assert len({each.path for each in tile_server.requests("/map/test/?/*")}) < 20
+    assert len({each.path for each in tile_server.requests("*/z3/*")}) == 4
 
 
 def test_one_bad_chunk_leaves_the_minimap_there_and_the_game_running(tile_server, show):

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
-from fogwalk.testing import wait_until
-from tests.support import difference, running, solid, xvfb
+from tests.support import difference, running, solid, wait_until, xvfb
 
 GRASS, HERO = (0, 160, 0), (255, 200, 60)
 PAINTING = solid(GRASS, (3000, 2400))
@@ -38,5 +37,5 @@ def played(*command, **variables):
                 frame = np.asarray(ImageGrab.grab(xdisplay=env["DISPLAY"]))
                 return shows_the_game(frame)
 
-            wait_until(shows, 40)
+            wait_until(shows)
     return frame, game.returncode

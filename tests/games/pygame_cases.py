@@ -9,8 +9,8 @@ import pygame
 import pytest
 
 import fogwalk
-from fogwalk.testing import make_map, wait_until
-from tests.support import difference, solid
+from fogwalk.testing import make_map
+from tests.support import difference, solid, wait_until
 
 FLAGS = pygame.OPENGL | pygame.DOUBLEBUF
 GROUND, PILLAR, HERO, LAKE = np.array([(0, 0, 200), (200, 0, 0), (0, 200, 0), (0, 200, 200)])

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from tests.games.desktop import PAINTING, played
-from tests.support import ROOT, xvfb
+from tests.support import PATIENCE, ROOT, xvfb
 
 
 def test_the_example_shows_the_map_its_hero_the_fog_and_a_hud(tile_server):
@@ -17,7 +17,7 @@ def test_the_example_shows_the_map_its_hero_the_fog_and_a_hud(tile_server):
 def test_the_cases_pass_in_a_pygame_window():
     command = [sys.executable, "-m", "pytest", "-q", "--noconftest", "tests/games/pygame_cases.py"]
     with xvfb() as env:
-        result = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=180)
+        result = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=5 * PATIENCE)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
@@ -30,4 +30,4 @@ import pyglet.window
 assert pyglet.options.shadow_window and pyglet.gl.current_context
 """
     with xvfb() as env:
-        subprocess.run([sys.executable, "-c", code], env=env, check=True, timeout=60)
+        subprocess.run([sys.executable, "-c", code], env=env, check=True, timeout=PATIENCE)

@@ -6,8 +6,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from fogwalk.testing import Status, until
+from fogwalk.testing import Status
 from fogwalk_server.server.running import accepting
+from tests.support import PATIENCE, address_of, until
 
 GET = b"GET / HTTP/1.1\r\nHost: HOST\r\n\r\n"
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
@@ -48,9 +49,9 @@ async def scripted(request, reply, *, closes=False):
 
 @asynccontextmanager
 async def connected(proxy):
-    reader, writer = await asyncio.open_connection("127.0.0.1", int(proxy.url.rpartition(":")[2]))
+    reader, writer = await asyncio.open_connection(*address_of(proxy.url))
     try:
-        async with asyncio.timeout(10):
+        async with asyncio.timeout(PATIENCE):
             yield reader, writer
     finally:
         writer.transport.abort()
@@ -156,11 +157,11 @@ async def test_a_fault_that_answers_an_upload_leaves_the_connection_usable(link_
 
 
 async def test_a_cancelled_upload_stops_using_the_uplink(link_proxy):
-    async with scripted(post(30_000), OK) as (url, heard):
+    async with scripted(post(300_000), OK) as (url, heard):
         async with connected(proxy := link_proxy(url)) as (_, writer):
-            proxy.set_link("1gbit,up=80kbit")
-            writer.write(post(30_000))
+            proxy.set_link("1gbit,up=40kbit")
+            writer.write(post(300_000))
             await until(lambda: proxy.log and proxy.log[0].bytes_up)
         await until(lambda: proxy.log[0].outcome == "cancelled")
-    assert proxy.log[0].bytes_up < 30_000
+    assert proxy.log[0].bytes_up < 300_000
     assert not heard

@@ -13,8 +13,8 @@ import aiohttp
 import pytest
 
 from fogwalk import InvalidValue
-from fogwalk.testing import Cut, Drip, Flip, Login, Reset, Stall, Status, until, wait_until
-from tests.support import ON_WINE, dead_url, listening, nginx, program
+from fogwalk.testing import Cut, Drip, Flip, Login, Reset, Stall, Status
+from tests.support import ON_WINE, PATIENCE, dead_url, listening, nginx, program, until, wait_until
 
 CHUNK = "/map/test/0/0.jpg"
 
@@ -30,12 +30,12 @@ def content(steered, tile_server):
     return (tile_server.res / CHUNK[1:]).read_bytes()
 
 
-def connect(url, timeout=5):
-    return closing(HTTPConnection(url.removeprefix("http://"), timeout=timeout))
+def connect(url):
+    return closing(HTTPConnection(url.removeprefix("http://"), timeout=PATIENCE))
 
 
-def get(url, path=CHUNK, timeout=5, method="GET"):
-    with connect(url, timeout) as connection:
+def get(url, path=CHUNK, method="GET"):
+    with connect(url) as connection:
         connection.request(method, path)
         with connection.getresponse() as response:
             return response, response.read()
@@ -99,10 +99,15 @@ def test_a_login_page_comes_with_status_200(steered):
 @pytest.mark.parametrize("at", [None, 0.5])
 def test_a_stall_lasts_until_the_client_gives_up(steered, content, at):
     steered.set_faults(Stall(at=at))
-    with pytest.raises(TimeoutError):
-        get(steered.url, timeout=0.3)
+    sent = int(len(content) * (at or 0))
+    with connect(steered.url) as connection:
+        connection.request("GET", CHUNK)
+        wait_until(lambda: steered.log and steered.log[0].bytes >= sent)
+        connection.sock.settimeout(0.3)
+        with pytest.raises(TimeoutError), connection.getresponse() as response:
+            response.read()
     wait_until(lambda: steered.log[0].outcome == "cancelled")
-    assert steered.log[0].bytes == int(len(content) * (at or 0))
+    assert steered.log[0].bytes == sent
     steered.set_faults(Stall(0.01, at))
     assert get(steered.url)[1] == content
 
@@ -113,16 +118,19 @@ def test_a_dripping_body_comes_a_little_at_a_time(steered, content):
         connection.request("GET", CHUNK)
         with connection.getresponse() as response:
             assert response.read(20) == content[:20]
-            assert steered.log[0].bytes < 200
+            assert steered.log[0].bytes <= 10 + 10 * (time.monotonic() - steered.log[0].start + 0.05) / 0.2
 
 
-def test_a_new_connection_pays_the_round_trip_again(steered):
+def test_a_new_connection_pays_the_round_trip_again(steered, monkeypatch):
+    paid, pay = [], steered._network.round_trips
+    monkeypatch.setattr(steered._network, "round_trips", lambda count: paid.append(count) or pay(count))
     steered.set_link("1gbit,200ms")
     with connect(steered.url) as connection:
         for _ in range(2):
             connection.request("GET", CHUNK)
             connection.getresponse().read()
-    assert [int((each.end - each.start + 0.005) / 0.2) for each in steered.log] == [2, 1]
+    assert paid == [2, 1]
+    assert all(each.end - each.start > 0.195 * count for each, count in zip(steered.log, paid, strict=True))
 
 
 @pytest.mark.parametrize("block", ["holding", "unplugged"])

@@ -1,15 +1,17 @@
 """A game's own socket, through the proxy."""
 
 import asyncio
-import time
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 import pytest
 from aiohttp import WSMsgType, web
 
-from fogwalk.testing import Cut, Status, until
+from fogwalk.testing import Cut, Status
+from fogwalk_server.netsim.network import Network
+from fogwalk_server.netsim.proxy import proxying
 from fogwalk_server.server import listening
+from tests.support import PATIENCE, run_on_idle_clock, until
 
 CLOSE_CODES = []
 
@@ -44,13 +46,29 @@ async def connect(proxy):
         yield lambda path="/game", **options: session.ws_connect(proxy.url + path, **options)
 
 
+@asynccontextmanager
+async def on_one_loop(link, path):
+    """A socket whose proxy and server share the caller's clock."""
+    async with (
+        listening(echo) as origin,
+        proxying(origin, Network(link)) as url,
+        aiohttp.ClientSession() as session,
+        session.ws_connect(url + path) as socket,
+    ):
+        yield socket
+
+
+def now():
+    return asyncio.get_running_loop().time()
+
+
 async def echo_time(socket, *messages):
-    started = time.monotonic()
+    started = now()
     for message in messages:
         await socket.send_bytes(message)
         await asyncio.sleep(0.002)
-    assert tuple([await socket.receive_bytes(timeout=10) for _ in messages]) == messages
-    return time.monotonic() - started
+    assert tuple([await socket.receive_bytes(timeout=PATIENCE) for _ in messages]) == messages
+    return now() - started
 
 
 @pytest.mark.parametrize("compress", [0, 15])
@@ -83,20 +101,23 @@ async def test_a_socket_is_one_line_of_the_log(proxy, connect):
     await until(lambda: entry.outcome == "done" and CLOSE_CODES == [4002])
 
 
-async def test_messages_travel_together_and_each_pays_the_delay_once(proxy, connect):
-    async with connect() as socket:
-        proxy.set_link("1gbit,300ms")
-        assert await echo_time(socket, b"one") > 0.295
-        assert await echo_time(socket, *[b"many"] * 40) < 3  # One after another, they would take 12 s.
+def test_messages_travel_together_and_each_pays_the_delay_once():
+    async def play():
+        async with on_one_loop("1gbit,300ms", "/game") as socket:
+            return await echo_time(socket, b"one"), await echo_time(socket, *[b"many"] * 40)
+
+    one, many = run_on_idle_clock(play())
+    assert 0.295 < one < many < 0.59
 
 
-async def test_a_greeting_arrives_with_the_handshake(proxy, connect):
-    proxy.set_link("1gbit,600ms")
-    started = time.monotonic()
-    async with connect("/greeting") as socket:
-        assert time.monotonic() - started > 1.195
-        assert await socket.receive_str(timeout=0.25) == "hello"
-        proxy.set_link("off")
+def test_a_greeting_arrives_with_the_handshake():
+    async def greeted():
+        async with on_one_loop("1gbit,600ms", "/greeting") as socket:
+            return now(), await socket.receive_str(), now()
+
+    connected_at, greeting, greeted_at = run_on_idle_clock(greeted())
+    assert greeting == "hello"
+    assert 1.195 < connected_at <= greeted_at < connected_at + 0.25
 
 
 @pytest.mark.parametrize("link", ["800kbit", "1gbit,up=800kbit", "1gbit,outage=0s+300ms"])
@@ -138,4 +159,5 @@ async def test_faults_strike_the_handshake_or_what_the_server_sends(proxy, conne
     proxy.set_faults(Cut())
     async with connect("/greeting") as socket:
         assert (await socket.receive()).type is WSMsgType.CLOSED
+    await until(lambda: proxy.log[-1].end)
     assert [each.outcome for each in proxy.log] == ["done", "cut"]

@@ -6,9 +6,10 @@ import io
 import os
 import shutil
 import sys
+import time
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from threading import Timer
+from types import SimpleNamespace
 from urllib.request import urlopen
 
 import psutil
@@ -17,13 +18,11 @@ from PIL import Image
 
 from fogwalk import BuildError, MapClient, Streamer, Streaming, build
 from fogwalk.streaming.disk import DiskCache
-from fogwalk.testing import make_map, wait_until
+from fogwalk.testing import make_map
 from fogwalk_format import files, layout
 from fogwalk_server import swaps
 from fogwalk_server.child import ChildServer
-from tests.support import fogwalk, manifest_of, snapshot, solid
-
-MOMENT = 0.2  # seconds
+from tests.support import PATIENCE, fogwalk, manifest_of, snapshot, solid, wait_until
 
 
 def refuse(monkeypatch, module, name, is_refused):
@@ -39,13 +38,18 @@ def refuse(monkeypatch, module, name, is_refused):
 
 @pytest.fixture(autouse=True)
 def patience(monkeypatch):
-    monkeypatch.setattr(files, "PATIENCE", 5)
+    monkeypatch.setattr(files, "PATIENCE", PATIENCE)
 
 
 @pytest.fixture
 def hold(monkeypatch):
-    """Keep a file open as a virus scanner would, for some seconds or until the stream that it gives is closed."""
-    streams = {}
+    """Keep a file open as a virus scanner would: until its stream is closed or, `briefly`, until it is waited for."""
+    streams, brief = {}, []
+
+    def sleep(seconds):
+        while brief:
+            brief.pop().close()
+        time.sleep(seconds)
 
     def held():
         return [file for file, stream in streams.items() if not stream.closed]
@@ -56,6 +60,7 @@ def hold(monkeypatch):
     def is_deleted(name, dir_fd=None):
         return any(os.path.samestat(os.stat(name, dir_fd=dir_fd), file.stat()) for file in held())
 
+    monkeypatch.setattr(files, "time", SimpleNamespace(monotonic=time.monotonic, sleep=sleep))
     refuse(monkeypatch, os, "rename", is_moved)  # Wine, too, would let a folder go.
     if os.name != "nt":
         refuse(monkeypatch, os, "replace", is_moved)
@@ -63,10 +68,10 @@ def hold(monkeypatch):
 
     with ExitStack() as stack:
 
-        def hold(file, seconds=None):
+        def hold(file, briefly=False):
             streams[file] = stack.enter_context(file.open("rb"))
-            if seconds:
-                Timer(seconds, streams[file].close).start()
+            if briefly:
+                brief.append(streams[file])
             return streams[file]
 
         yield hold
@@ -108,9 +113,9 @@ def leftovers(res):
 @pytest.mark.parametrize("file", ["test/0/0.jpg", ".fogwalk-new/0/0.jpg", "index.json"])
 def test_a_build_waits_for_a_file_that_is_open(tmp_path, hold, monkeypatch, file):
     make_map(tmp_path, size=(9, 9))
-    around_the_swap(monkeypatch, before=lambda staged: hold(tmp_path / "map" / file, MOMENT))
-    was_published = []
-    monkeypatch.setattr(files.time, "sleep", lambda _: was_published.append((tmp_path / "map/test").exists()))
+    around_the_swap(monkeypatch, before=lambda staged: hold(tmp_path / "map" / file, briefly=True))
+    was_published, sleep = [], files.time.sleep
+    files.time.sleep = lambda seconds: was_published.append((tmp_path / "map/test").exists()) or sleep(seconds)
     make_map(tmp_path, size=(20, 20))
     assert was_published and all(was_published)
     assert manifest_of(tmp_path / "map/test").size == (20, 20)
@@ -122,7 +127,7 @@ def test_a_file_that_stays_open_is_a_clear_error_and_costs_no_map(tmp_path, hold
     make_map(tmp_path, size=(9, 9))
     before = snapshot(tmp_path / "map/test")
     with monkeypatch.context() as patch:
-        patch.setattr(swaps, "SWAP_SECONDS", MOMENT)
+        patch.setattr(swaps, "SWAP_SECONDS", 0.2)
         around_the_swap(patch, before=lambda staged: hold(tmp_path / "map" / file))
         with pytest.raises(BuildError, match=r"cannot replace .*test .*close any program"):
             make_map(tmp_path, size=(20, 20))
@@ -173,7 +178,7 @@ def test_a_save_waits_for_its_file_both_to_write_and_to_read(tmp_path, hold):
         [file] = tmp_path.glob("saves/*/*.save")
         client.focus = 1400, 50
         client.update(0.1)
-        hold(file, MOMENT)
+        hold(file, briefly=True)
     with being_renamed(file), playing(tmp_path, save_dir=tmp_path / "saves", at=(50, 50), sight=100) as client:
         assert client.vision.explored()[client.manifest.cells.at((1400, 50))]
 
@@ -182,7 +187,7 @@ def test_the_disk_cache_waits_for_a_file_and_trims_round_it(tmp_path, hold):
     cache = DiskCache(tmp_path, 1000)
     cache.put("a", b"old")
     [file] = tmp_path.glob("*/*")
-    hold(file, MOMENT)
+    hold(file, briefly=True)
     cache.put("a", b"new")
     assert cache.get("a") == b"new"
     hold(file)

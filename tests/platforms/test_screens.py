@@ -14,9 +14,9 @@ from platformdirs import user_data_path
 
 import fogwalk
 from fogwalk.drawing import macos
-from fogwalk.testing import make_map, wait_until
+from fogwalk.testing import make_map
 from fogwalk.viewer import window as viewer_window
-from tests.support import JPEG_ERROR, ROOT, difference, picture, solid, xvfb
+from tests.support import JPEG_ERROR, PATIENCE, ROOT, difference, picture, solid, wait_until, xvfb
 
 GREEN = (0, 160, 0)
 GAME = """
@@ -32,7 +32,9 @@ pyglet.app.run()
 def run(*arguments, **variables):
     with xvfb() as env:
         command = [sys.executable, *map(str, arguments)]
-        result = subprocess.run(command, env=env | variables, cwd=ROOT, capture_output=True, text=True, timeout=60)
+        result = subprocess.run(
+            command, env=env | variables, cwd=ROOT, capture_output=True, text=True, timeout=PATIENCE
+        )
     assert (result.returncode, result.stderr) == (0, "")
 
 

@@ -1,10 +1,10 @@
-import time
 from contextlib import ExitStack
 
 import pytest
 
 from fogwalk import MapClient, Streaming
 from tests.saves.playing import DOORS
+from tests.support import wait_until
 
 
 class Client(MapClient):
@@ -18,12 +18,7 @@ class Client(MapClient):
         self.errors.append(str(error))
 
     def until(self, condition, dt=0):
-        deadline = time.monotonic() + 20
-        self.update(dt)
-        while not condition():
-            assert time.monotonic() < deadline, self.errors
-            time.sleep(0.001)
-            self.update(dt)
+        wait_until(lambda: self.update(dt) or condition())
         return self
 
     def entered(self):

@@ -12,9 +12,8 @@ import pytest
 from fogwalk import FogwalkError, Look
 from fogwalk.saves import saves
 from fogwalk.saves.folder import Folder
-from fogwalk.testing import wait_until
 from tests.saves.playing import BLANK, found, play, played, state
-from tests.support import running
+from tests.support import PATIENCE, running, wait_until
 
 pytestmark = pytest.mark.usefixtures("publish")
 
@@ -31,13 +30,17 @@ def broken(folder):
 
 
 @contextmanager
-def hung(monkeypatch, method):
+def hung(method):
+    """A method of the folder never returns, and the client soon gives up waiting."""
     released, real = threading.Event(), getattr(Folder, method)
-    monkeypatch.setattr(Folder, method, lambda *arguments: released.wait() and real(*arguments))
-    try:
-        yield
-    finally:
-        released.set()
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(Folder, method, lambda *arguments: released.wait() and real(*arguments))
+        monkeypatch.setattr(saves, "READ_SECONDS", 0.05)
+        monkeypatch.setattr(saves, "WAIT_SECONDS", 0.05)
+        try:
+            yield
+        finally:
+            released.set()
 
 
 def test_it_saves_every_few_seconds(start, save_dir):
@@ -68,7 +71,7 @@ def test_a_failed_write_is_reported_and_tried_again_after_leaving_the_map(start,
             client.save()
         assert state(client.visit("cave").visit("test")) == expected
         client.visit("cave")
-    client.until(lambda: list(save_dir.rglob("*.save")), dt=1)
+    client.until(lambda: list(save_dir.rglob("test-*.save")), dt=1)
     assert found(start()) == expected
 
 
@@ -82,12 +85,11 @@ def test_a_failure_at_close_is_told_and_leaves_no_thread(start, save_dir):
     assert not [each for each in set(threading.enumerate()) - threads if each.name.startswith("fogwalk")]
 
 
-def test_a_hung_write_holds_up_neither_frames_nor_a_change_of_map(start, monkeypatch):
-    monkeypatch.setattr(saves, "READ_SECONDS", 0.05)
+def test_a_hung_write_holds_up_neither_frames_nor_a_change_of_map(start):
     cave = played(start("cave"), door=1)
     client = start().entered()
     expected = play(client)
-    with hung(monkeypatch, "write"):
+    with hung("write"):
         for _ in range(20):
             client.update(1)
         assert state(client.visit("cave")) == BLANK
@@ -100,20 +102,18 @@ def test_a_hung_write_holds_up_neither_frames_nor_a_change_of_map(start, monkeyp
     assert found(start()) == expected
 
 
-def test_a_hung_disk_does_not_hold_up_closing_for_ever(start, monkeypatch):
+def test_a_hung_disk_does_not_hold_up_closing_for_ever(start):
     client = start().entered()
     play(client)
-    monkeypatch.setattr(saves, "READ_SECONDS", 0.05)
-    monkeypatch.setattr(saves, "WAIT_SECONDS", 0.05)
-    with hung(monkeypatch, "write"):
+    with hung("write"):
         client.close()
     assert "has not answered" in client.errors[-1]
+    client._saves._worker.stop(PATIENCE)  # Or a later test would find its thread.
 
 
-def test_a_save_that_comes_late_does_not_undo_forgetting(start, monkeypatch):
+def test_a_save_that_comes_late_does_not_undo_forgetting(start):
     played(start())
-    monkeypatch.setattr(saves, "READ_SECONDS", 0.05)
-    with hung(monkeypatch, "read"):
+    with hung("read"):
         client = start().entered()
         client.vision.forget()
     client.until(lambda: any(client.open_doors()))
@@ -122,7 +122,8 @@ def test_a_save_that_comes_late_does_not_undo_forgetting(start, monkeypatch):
 
 def test_processes_that_save_at_once_keep_each_other_s_changes(start, tile_server, save_dir):
     code = f"""if True:
-        import sys, fogwalk
+        import sys, fogwalk, fogwalk.saves.folder
+        fogwalk.saves.folder.LOCK_SECONDS = {PATIENCE}
         number, streaming = int(sys.argv[1]), fogwalk.Streaming(home="home")
         client = fogwalk.MapClient({tile_server.url!r}, "test", save_dir={str(save_dir)!r}, streaming=streaming)
         while not client.world:
@@ -137,7 +138,7 @@ def test_processes_that_save_at_once_keep_each_other_s_changes(start, tile_serve
         assert one.stdout.readline() and two.stdout.readline()
         for process in (one, two):
             print(file=process.stdin, flush=True)
-        assert one.wait(30) == two.wait(30) == 0
+        assert one.wait(PATIENCE) == two.wait(PATIENCE) == 0
     _, terrain, *doors = found(start())
     assert (len(terrain["sand"]), doors) == (38, [True, True])
 
@@ -152,7 +153,7 @@ def test_the_draft_of_a_killed_client_is_cleared_away(start, tile_server, save_d
         while True:
             client.update(1)"""
     with running(sys.executable, "-c", code) as process:
-        wait_until(lambda: list(save_dir.rglob(".draft-*")), 30)
+        wait_until(lambda: list(save_dir.rglob(".draft-*")))
         process.kill()
     assert found(start(home="elsewhere")) == expected
     assert not list(save_dir.rglob(".draft-*"))

@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 
 from fogwalk import MapClient, Streamer, Streaming
-from fogwalk.testing import make_map, until
+from fogwalk.testing import make_map
 from tests.support import (
     JPEG_ERROR,
     ROOT,
@@ -22,6 +22,7 @@ from tests.support import (
     free_port,
     nginx,
     running,
+    until,
     wait_for_port,
 )
 
@@ -40,10 +41,9 @@ def with_nginx(res):
 
 @contextmanager
 def with_python(res):
-    port = free_port()
-    with running(sys.executable, "-m", "http.server", port, "-b", "127.0.0.1", "-d", res, stderr=subprocess.DEVNULL):
-        wait_for_port(port)
-        yield f"http://127.0.0.1:{port}", lambda: None
+    command = sys.executable, "-u", "-m", "http.server", 0, "-b", "127.0.0.1", "-d", res
+    with running(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        yield re.search(r"http://[\d.:]+", server.stdout.readline())[0], lambda: None
 
 
 @contextmanager
@@ -78,7 +78,7 @@ def with_seaweedfs(res):
         weed, "server", "-s3", *options, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL, cwd=res
     ) as process:
         try:
-            wait_for_port(ports["s3.port"], 60)
+            wait_for_port(ports["s3.port"])
             put("", b"")
             yield url, upload
         finally:
@@ -89,7 +89,7 @@ async def walk_in_ranges(watched, res, *, has_ranges):
     """On a slow link, chunks are asked for a stage at a time."""
     watched.set_link("2mbit,20ms")
     with MapClient(watched.url, at=(2000, 300), streaming=Streaming(cache_dir=None)) as client:
-        await until(lambda: client.update(1 / 60) or (client.world and client.is_sharp), 30)
+        await until(lambda: client.update(1 / 60) or (client.world and client.is_sharp))
     watched.set_link("off")
     chunks = [each for each in watched.requests("*/[0-9]/*.jpg") if each.outcome == "done"]
     assert_no_byte_twice(watched.log, res)
@@ -107,7 +107,7 @@ def test_the_manuals_nginx_lines_forbid_changes_on_the_way(tmp_path):
 
 
 @pytest.mark.parametrize("host", [with_nginx, with_python, with_seaweedfs])
-async def test_a_map_is_walked_and_republished_in_mid_walk(host, tmp_path, link_proxy):
+async def test_a_map_is_walked_and_republished_in_mid_walk(host, tmp_path, link_proxy, no_stalls):
     painting = make_map(tmp_path, MAP, (4000, 600))
     with host(tmp_path) as (url, upload):
         upload()

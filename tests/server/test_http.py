@@ -22,7 +22,7 @@ from fogwalk_format.records import Stamp
 from fogwalk_server.server import MapServer, listening, store
 from tests import support
 from tests.netsim.test_sockets import connect
-from tests.support import FOGWALK, assert_fails, fogwalk, running
+from tests.support import FOGWALK, PATIENCE, address_of, assert_fails, fogwalk, running
 
 CHUNK = "/map/test/0/0.jpg"
 
@@ -178,9 +178,9 @@ def test_odd_requests_get_a_4xx_and_a_stop_is_clean(server):
         with running(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             url = process.stdout.readline().split()[-1]
             assert url.startswith("http://127.0.0.1:")
-            address = "127.0.0.1", int(url.rpartition(":")[2])
+            address = address_of(url)
             for request in odd:
-                with socket.create_connection(address, 5) as client:
+                with socket.create_connection(address, PATIENCE) as client:
                     client.sendall(request + b"\r\nHost: x\r\n\r\n")
                     assert client.recv(10)[-1:] == b"4", request[:40]
             assert ask(url, "/", Host='\xff"><b>')[0] < 500
@@ -188,7 +188,7 @@ def test_odd_requests_get_a_4xx_and_a_stop_is_clean(server):
             assert_fails(fogwalk("serve", server.res, "--port", address[1]), "already in use", "--port")
             with socket.create_connection(address):
                 process.send_signal(stop)
-                log, errors = process.communicate(timeout=10)
+                log, errors = process.communicate(timeout=PATIENCE)
         assert errors == ""
         assert process.returncode == 0 or os.name == "nt"
         assert f'"GET {CHUNK} HTTP/1.1" 200' in log
@@ -200,7 +200,7 @@ def test_idle_and_slow_connections_cannot_starve_the_rest(server):
     few_files = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))}
     with support.listening("serve", server.res, **few_files) as url, ExitStack() as stack:
         for number in range(300):
-            hog = stack.enter_context(socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2])), 5))
+            hog = stack.enter_context(socket.create_connection(address_of(url), PATIENCE))
             hog.sendall([b"", b"GET /ma", f"GET {CHUNK} HTTP/1.1\r\nHost: x\r\n\r\n".encode() * 20][number % 3])
             if number % 10 == 0:
                 assert ask(url)[2] == server.content
@@ -212,7 +212,9 @@ async def test_the_cache_is_bounded_and_a_slow_disk_holds_up_nobody_else(tmp_pat
     monkeypatch.setattr(
         store.Store,
         "_read",
-        lambda self, path, before: (path.endswith("mini.jpg") and not released.wait(10)) or read(self, path, before),
+        lambda self, path, before: (
+            (path.endswith("mini.jpg") and not released.wait(PATIENCE)) or read(self, path, before)
+        ),
     )
     async with listening(MapServer(tmp_path, cache_bytes=100_000).handle) as url, aiohttp.ClientSession(url) as session:
 

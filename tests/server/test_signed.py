@@ -12,12 +12,12 @@ import pytest
 from aiohttp import web
 
 from fogwalk import InvalidValue, MapClient, NotFound, Refused, Streamer, Streaming, Unavailable
-from fogwalk.testing import make_map, until
+from fogwalk.testing import make_map
 from fogwalk_format.tls import system_trust
 from fogwalk_server.child import ChildServer
 from fogwalk_server.server import MapServer, listening
 from tests import support
-from tests.support import assert_fails, dead_url, fogwalk, self_signed, snapshot
+from tests.support import assert_fails, dead_url, fogwalk, listening_securely, self_signed, snapshot, until, wait_until
 
 QUERY = "Policy=a%2fb%7E~_&Signature=SECRET%2B+%3D=&flag"
 MAP = "Inn+Cellar 100%"
@@ -110,7 +110,7 @@ def test_the_access_log_has_no_query(tmp_path):
         opener = build_opener(ProxyHandler({}))
         opener.addheaders = [("Referer", f"{url}/?{QUERY}")]
         opener.open(f'{url}/health?a="&{QUERY}').close()
-        asyncio.run(until((tmp_path / "log").read_text))
+        wait_until((tmp_path / "log").read_text)
     line = (tmp_path / "log").read_text()
     assert '"GET /health HTTP/1.1" 200' in line and f'"{url}/"' in line and "SECRET" not in line
 
@@ -118,20 +118,13 @@ def test_the_access_log_has_no_query(tmp_path):
 async def test_macos_trusts_its_keychain_unless_a_file_is_named(tmp_path, monkeypatch, link_proxy):
     context, certificate = self_signed(tmp_path)
     make_map(tmp_path, size=(700, 300))
-    runner = web.ServerRunner(web.Server(MapServer(tmp_path).handle))
-    await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=context).start()
-    url = f"https://127.0.0.1:{runner.addresses[0][1]}"
-
     keychain = SimpleNamespace(SSLContext=lambda protocol: ssl.create_default_context(cafile=certificate))
     monkeypatch.setitem(sys.modules, "truststore", keychain)
     monkeypatch.setattr("fogwalk_format.tls.sys", SimpleNamespace(platform="darwin"))
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.delenv("SSL_CERT_DIR", raising=False)
-    try:
+    async with listening_securely(tmp_path, context) as url:
         assert (await read(url)).any()
         assert (await read(link_proxy(url).url)).any()
-    finally:
-        await runner.cleanup()
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     assert system_trust() is None

@@ -1,14 +1,12 @@
 """The loader on real sockets, through the asyncio API."""
 
 import asyncio
-import gc
 import json
 import os
 import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -20,11 +18,28 @@ from fogwalk.route import Route
 from fogwalk.streaming.downloads import Download
 from fogwalk.streaming.hosts import connect
 from fogwalk.streaming.planner import Planner
-from fogwalk.testing import Cut, Flip, Login, Status, make_map, simulate_walk, until
+from fogwalk.testing import Cut, Flip, Login, Status, make_map, simulate_walk
 from fogwalk.testing.walks import follow
 from fogwalk_format.geometry import Rect
-from fogwalk_server.server import listening, mount
-from tests.support import JPEG_ERROR, assert_no_byte_twice, dead_url, difference, self_signed, stitched
+from fogwalk_server.netsim.network import Network
+from fogwalk_server.netsim.sockets import simulating
+from fogwalk_server.netsim.virtual import run_virtually
+from fogwalk_server.server import MapServer, listening, mount
+from tests.support import (
+    JPEG_ERROR,
+    ROOT,
+    assert_no_byte_twice,
+    dead_url,
+    difference,
+    listening_securely,
+    run_on_idle_clock,
+    self_signed,
+    shut_down,
+    stitched,
+    until,
+)
+
+pytestmark = pytest.mark.usefixtures("no_stalls")
 
 NO_CACHE = Streaming(cache_dir=None)
 WHOLE = (0, 0, 1000, 600)
@@ -41,8 +56,9 @@ async def read_small(url, streaming=NO_CACHE):
         return await streamer.read(WHOLE)
 
 
-def chunk_requests(server):
-    return server.requests("*/[0-9]*.jpg")
+def behind(res, network):
+    """A tile server on the caller's own loop."""
+    return listening(simulating(MapServer(res).handle, network))
 
 
 async def test_an_area_comes_as_an_array_and_is_black_beyond_the_map(tile_server):
@@ -62,7 +78,10 @@ async def test_the_server_never_sees_more_than_the_bound(server, bound):
     server.set_link("1gbit,30ms")
     async with Streamer(server.url, Streaming(cache_dir=None, max_requests=bound)) as streamer:
         await streamer.open("usual")
-        await streamer.read((0, 0, 4000, 2400))
+        with server.holding("*.jpg"):  # On a link that seems slow, it would not use every slot.
+            reading = asyncio.create_task(streamer.read((0, 0, 4000, 2400)))
+            await until(lambda: server.peak_in_flight >= bound)
+        await reading
     assert server.peak_in_flight == bound
     assert_no_byte_twice(server.log, server.res)
 
@@ -75,12 +94,16 @@ async def test_any_number_of_reads_may_be_under_way_at_once(server, res):
             assert np.array_equal(pixels, truth[y : y + height, x : x + width])
 
 
-async def test_small_chunks_are_not_planned_again_for_each_that_arrives(tmp_path, monkeypatch):
+def test_small_chunks_are_not_planned_again_for_each_that_arrives(tmp_path, monkeypatch):
     painting, plans, plan = make_map(tmp_path, size=(640, 640), toml="chunk = [32, 32]"), [], Planner.plan
     monkeypatch.setattr(Planner, "plan", lambda *arguments, **options: plans.append(1) or plan(*arguments, **options))
-    async with Streamer(tmp_path) as streamer:
-        await streamer.open()
-        assert difference(await streamer.read((0, 0, 640, 640)), painting) < JPEG_ERROR
+
+    async def read():
+        async with Streamer(tmp_path) as streamer:
+            await streamer.open()
+            return await streamer.read((0, 0, 640, 640))
+
+    assert difference(run_virtually(read()), painting) < JPEG_ERROR
     assert len(plans) < 20
 
 
@@ -108,18 +131,25 @@ async def test_a_host_that_mishandles_ranges_never_spoils_the_picture(res, cheat
     assert cheated
 
 
-async def test_a_chunk_that_was_cached_in_part_is_finished_and_not_fetched_again(server, res, tmp_path):
-    server.set_link("1mbit,20ms")
-    async with Streamer(server.url, Streaming(cache_dir=tmp_path)) as streamer:
-        await streamer.open("small")
-        streamer.look(WHOLE)
-        await until(lambda: streamer.stats.bytes > 30_000)
-    first = sum(file.stat().st_size for file in tmp_path.glob("*/*"))
-    server.log.clear()
-    assert np.array_equal(await read_small(server.url, Streaming(cache_dir=tmp_path)), stitched(res / "map/small"))
+def test_a_chunk_that_was_cached_in_part_is_finished_and_not_fetched_again(res, tmp_path):
+    log = []
+
+    async def visit_twice():
+        async with behind(res, Network("1mbit,20ms", log=log)) as url:
+            async with Streamer(url, Streaming(cache_dir=tmp_path)) as streamer:
+                await streamer.open("small")
+                streamer.look(WHOLE)
+                await until(lambda: streamer.stats.bytes > 30_000)
+            await asyncio.sleep(0.05)  # The server takes in the last requests.
+            log.clear()
+            cached = sum(file.stat().st_size for file in tmp_path.glob("*/*"))
+            return cached, await read_small(url, Streaming(cache_dir=tmp_path))
+
+    first, pixels = run_on_idle_clock(visit_twice())
+    assert np.array_equal(pixels, stitched(res / "map/small"))
     whole = sum(file.stat().st_size for file in (res / "map/small").glob("?/*.jpg"))
     assert first > 10_000
-    assert sum(each.bytes for each in chunk_requests(server)) < whole - first / 2
+    assert 0 < sum(each.bytes for each in log if each.path.endswith(".jpg")) < whole - first / 2
 
 
 async def test_a_map_change_cancels_all_of_the_old_map(server, res):
@@ -127,10 +157,10 @@ async def test_a_map_change_cancels_all_of_the_old_map(server, res):
         await streamer.open("usual")
         with server.holding("/map/usual/*"):
             streamer.look((0, 0, 3000, 2000))
-            await until(lambda: len(chunk_requests(server)) >= 2)
+            await until(lambda: len(server.requests("/map/usual/*/*.jpg")) >= 2)
             await streamer.open("small")
             assert np.array_equal(await streamer.read(WHOLE), stitched(res / "map/small"))
-            assert {each.outcome for each in server.requests("/map/usual/*/*.jpg")} == {"cancelled"}
+            await until(lambda: {each.outcome for each in server.requests("/map/usual/*/*.jpg")} == {"cancelled"})
     assert server.peak_in_flight <= 9
 
 
@@ -152,17 +182,14 @@ async def test_changing_map_at_every_await_point_leaves_the_last_view_right(serv
 
 async def test_200_map_changes_leave_tasks_sockets_and_memory_flat(server):
     async with Streamer(server.url, Streaming(cache_dir=None, ram_budget=8 * 2**20)) as streamer:
-        counts = []
+        sockets = psutil.Process().net_connections
+        most = len(sockets()) + 18  # Both ends of nine idle connections.
         for change in range(200):
             await streamer.open(("usual", "small")[change % 2])
             await streamer.read((change * 20 % 900 if change % 2 else change * 20, 100, 50, 50))
             if change in (39, 199):
-                await until(lambda: len(asyncio.all_tasks()) == 1)
-                gc.collect()
-                counts.append((len(asyncio.all_tasks()), len(psutil.Process().net_connections())))
+                await until(lambda: len(asyncio.all_tasks()) == 1 and len(sockets()) <= most)
                 assert streamer._loader.memory.used <= 8 * 2**20
-    assert counts[1][0] == counts[0][0] == 1
-    assert counts[1][1] <= counts[0][1] + 18  # Both ends of nine idle connections.
 
 
 async def test_the_memory_budget_never_evicts_what_is_on_screen(server):
@@ -192,10 +219,10 @@ async def test_a_second_visit_fetches_no_chunk_and_with_the_server_down_still_pl
     server.log.clear()
     assert np.array_equal(await read_small(server.url, cached), first)
     assert [each.path for each in server.log] == ["/map/small/map.json"]
-    server.close()
     for file in tmp_path.rglob("*"):
         os.utime(file, (0, 0))
-    assert np.array_equal(await read_small(server.url, cached), first)
+    with shut_down(server):
+        assert np.array_equal(await read_small(server.url, cached), first)
 
 
 @pytest.mark.parametrize("fault", [Login, Cut, Flip])
@@ -224,7 +251,8 @@ def test_a_full_disk_does_not_stop_the_game(server, tmp_path):
         from tests.streaming.test_streamer import Streaming, read_small
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
         print(asyncio.run(read_small({server.url!r}, Streaming(cache_dir={str(tmp_path)!r}))).shape)"""
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]) == b"(600, 1000, 3)\n"
+    command = [sys.executable, "-B", "-c", code]  # Under the limit, Python would cache half of a module.
+    assert subprocess.check_output(command, cwd=ROOT) == b"(600, 1000, 3)\n"
     assert all(file.stat().st_size < 1000 for file in tmp_path.glob("*/*"))
 
 
@@ -312,35 +340,22 @@ async def test_the_proxy_variables_are_followed_except_for_loopback(server, res,
 
 async def test_https_works_with_a_trusted_certificate_only(res, tmp_path):
     context, certificate = self_signed(tmp_path)
-    runner = web.AppRunner(make_app(res))
-    await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=context).start()
-    url = f"https://127.0.0.1:{runner.addresses[0][1]}"
-    code = f"import asyncio; from tests.streaming.test_streamer import *; asyncio.run(read_small({url!r}))"
-    try:
+    async with listening_securely(res, context) as url:
         with pytest.raises(Unavailable, match="certificate is not trusted"):
             await read_small(url)
-        trusting = await asyncio.create_subprocess_exec(
-            sys.executable,
-            "-c",
-            code,
-            cwd=Path(__file__).parents[2],
-            env=os.environ | {"SSL_CERT_FILE": str(certificate)},
-        )
-        assert await trusting.wait() == 0
-    finally:
-        await runner.cleanup()
+        code = f"import asyncio; from tests.streaming.test_streamer import *; asyncio.run(read_small({url!r}))"
+        trusting = os.environ | {"SSL_CERT_FILE": str(certificate)}
+        await asyncio.to_thread(subprocess.run, [sys.executable, "-c", code], cwd=ROOT, env=trusting, check=True)
 
 
-def test_virtual_time_agrees_with_real_sockets(server, res):
+def test_virtual_time_agrees_with_real_sockets(res):
     points = [(0, 700, 700), (5, 1500, 700)]
 
     async def really():
-        async with connect(server.url, {}) as host:
+        async with behind(res, Network("3g")) as url, connect(url, {}) as host:
             return await follow(host, "usual", Route(points), (1280, 720), NO_CACHE)
 
-    server.set_link("3g")
-    real, virtual = asyncio.run(really()).stats, simulate_walk(res, "usual", points, "3g").stats
+    real, virtual = run_on_idle_clock(really()).stats, simulate_walk(res, "usual", points, "3g").stats
     assert real.blur == pytest.approx(virtual.blur, rel=0.1)
     assert real.bytes == pytest.approx(virtual.bytes, rel=0.1)
 
@@ -354,6 +369,7 @@ async def test_asking_again_after_an_error_asks_the_server_again(server, res):
             with pytest.raises(Refused):
                 await streamer.read(WHOLE)
             assert len(server.log) > asked
+            await until(lambda: not streamer.stats.in_flight)  # A refusal on its way would fail the next read.
         server.set_faults()
         assert np.array_equal(await streamer.read(WHOLE), stitched(res / "map/small"))
 

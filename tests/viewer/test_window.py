@@ -10,10 +10,11 @@ import pytest
 from PIL import Image, ImageGrab
 
 from fogwalk import build, load_world
-from fogwalk.testing import make_map, wait_until
+from fogwalk.testing import make_map
 from tests.support import (
     FOGWALK,
     JPEG_ERROR,
+    PATIENCE,
     assert_fails,
     difference,
     fogwalk,
@@ -23,6 +24,7 @@ from tests.support import (
     running,
     shared,
     solid,
+    wait_until,
     xvfb,
 )
 
@@ -58,7 +60,7 @@ class Player:
             self.frame = json.loads(frames[-1]) if len(frames) > seen + 2 else None
             return self.frame and condition(self.frame)
 
-        wait_until(met, 30)
+        wait_until(met)
         return self.frame
 
     def hold(self, key, condition):
@@ -77,7 +79,7 @@ class Player:
 
     def quit(self):
         self.do("key", "Escape")
-        assert self.process.wait(10) == 0
+        assert self.process.wait(PATIENCE) == 0
         return self.process.stderr.read()
 
 
@@ -261,7 +263,7 @@ def test_edits_show_while_the_player_stands_and_a_broken_file_leaves_the_map_pla
             screen = player.look(640, 360).astype(int)
             return np.abs(screen[250, 200] - colour).max() < 30 and (screen[12:30, 20:200].min(2) > 150).any() == alert
 
-        wait_until(is_shown, 20)
+        wait_until(is_shown)
 
     Image.new("RGB", (700, 400), "blue").save(painting)
     until_shown((0, 0, 255), alert=False)
