@@ -12,7 +12,18 @@ import pytest
 from PIL import Image
 
 from fogwalk.testing import make_map
-from tests.support import JPEG_ERROR, ROOT, assert_fails, dead_url, difference, fogwalk, picture, program, solid
+from tests.support import (
+    JPEG_ERROR,
+    ROOT,
+    assert_fails,
+    dead_url,
+    difference,
+    fogwalk,
+    picture,
+    program,
+    shut_down,
+    solid,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -26,27 +37,36 @@ def frames():
         return list(map(json.loads, trace))
 
 
-def test_a_lone_picture_is_walked_along_a_route(tmp_path):
-    painting = make_map(tmp_path / "unused", size=(1500, 900))
-    Image.fromarray(painting).save("my [first] painting.png")
-    options = "--headless --size 640x360 --fog off --no-hud --route route.json --trace trace.jsonl"
-    result = fogwalk("play", "my [first] painting.png", *options.split(), "--screenshot", "last.png")
+def test_a_lone_picture_is_walked_along_a_route():
+    Image.new("RGB", (1500, 900)).save("my [first] painting.png")
+    options = "--headless --size 640x360 --route route.json --trace trace.jsonl"
+    result = fogwalk("play", "my [first] painting.png", *options.split())
     assert (result.returncode, result.stderr) == (0, "")
+    starts, spans, lefts = np.array([(each["t"], each["ms"] / 1000, each["view"][0]) for each in frames()]).T
+    earliest, latest = starts - starts[0] - spans[0], starts - starts[0] + spans  # When each frame read the clock.
+    assert latest[-1] >= 1.99
+    assert len(lefts) <= 60 * latest[-1] + 2
+    least, most = np.interp([earliest, latest], [0, 1], [80, 580])
+    assert np.median(np.abs(lefts - lefts.clip(least, most))[least < 580]) < 2
+    assert lefts[-1] == 580
+
+
+def test_the_screenshot_is_the_last_view_of_the_painting(tmp_path):
+    Image.fromarray(painting := make_map("unused")).save("field.png")
+    (tmp_path / "field.toml").write_text('spawn = [800, 500]\nmarker = [{ kind = "tour", at = [900, 500] }]')
+    options = "--headless --size 640x360 --fog off --no-hud --screenshot last.png"
+    assert fogwalk("play", "field.png", *options.split()).returncode == 0
     assert difference(picture("last.png"), painting[320:680, 580:1220]) < JPEG_ERROR
-    times, lefts = np.array([(each["t"] - frames()[0]["t"], each["view"][0]) for each in frames()]).T
-    assert times[-1] >= 1.99
-    assert len(times) <= 60 * times[-1] + 2
-    assert np.median(np.abs(lefts - np.interp(times, [0, 1], [80, 580]))) < 3
 
 
 def test_a_window_is_drawn_while_it_is_closed(tmp_path):
     toml = """door = [
         { area = [60, 20, 20, 60], window = true },
         { area = [60, 120, 20, 60], window = true, open = true },
-    ]"""
+    ]
+    marker = [{ kind = "tour", at = [170, 100] }]"""
     painting = make_map(tmp_path, size=(320, 200), toml=toml)
-    (tmp_path / "route.json").write_text('{"points": [[0, 160, 100], [0.3, 160, 100]], "size": 0}')
-    options = "--headless --size 320x200 --fog off --no-hud --route route.json --screenshot last.png"
+    options = "--headless --size 320x200 --fog off --no-hud --screenshot last.png"
     assert fogwalk("play", tmp_path, *options.split()).returncode == 0
     closed, opened = np.s_[20:80, 60:80], np.s_[120:180, 60:80]
     assert difference(picture("last.png")[opened], painting[opened]) < JPEG_ERROR
@@ -67,25 +87,15 @@ def test_the_tour_opens_doors_and_goes_through_a_portal(tmp_path):
 
 
 def test_net_slows_a_remote_server_too_and_the_cache_serves_the_next_run(tile_server):
-    tile_server.add_map()
-    options = [
-        "--headless",
-        "--size",
-        "320x200",
-        "--route",
-        "route.json",
-        "--trace",
-        "trace.jsonl",
-        "--cache-dir",
-        "cache",
-    ]
+    tile_server.add_map(size=(320, 200), toml='marker = [{ kind = "tour", at = [170, 100] }]')
+    options = ["--headless", "--size", "320x200", "--trace", "trace.jsonl", "--cache-dir", "cache"]
     assert fogwalk("play", tile_server.url, "--net", "20mbit,250ms", *options).returncode == 0
     assert tile_server.requests("*/map.json")[0].start - tile_server.requests("*/index.json")[0].end >= 0.25
-    tile_server.log.clear()
+    assert (chunks := tile_server.requests("*/0/0.jpg"))
     assert fogwalk("play", tile_server.url, *options).returncode == 0
-    assert not tile_server.requests("*.jpg")
-    tile_server.close()
-    assert fogwalk("play", tile_server.url, *options).returncode == 0
+    assert tile_server.requests("*/0/0.jpg") == chunks
+    with shut_down(tile_server):
+        assert fogwalk("play", tile_server.url, *options).returncode == 0
     assert frames()[-1]["sharp"]
 
 
@@ -114,7 +124,6 @@ def test_bad_input_gets_a_short_message(tmp_path):
     assert_fails(fogwalk("play", "--net", "5g"), "1600kbit,150ms", status=2)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display and GL")
 @pytest.mark.skipif(sys.platform != "linux", reason="it hides the libraries of Linux")
 def test_with_no_display_or_no_gl_it_says_what_to_do():
     assert_fails(
@@ -155,8 +164,10 @@ def test_an_installed_copy_plays_the_demo(tmp_path, way):
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     where = "from fogwalk.cli.play import DEMO_HOMES; print(next(home for home in DEMO_HOMES if home.is_dir()))"
     assert str(tmp_path / "site") in subprocess.check_output([sys.executable, "-c", where], env=env, text=True)
-    (tmp_path / "route.json").write_text('{"points": [[0, 2440, 2165], [2, 2440, 2165]]}')
-    assert fogwalk("play", "--headless", "--route", "route.json", "--screenshot", "demo.png", env=env).returncode == 0
+    assert fogwalk("check", "site/fogwalk/demo", env=env).returncode == 0
+    (tmp_path / "route.json").write_text('{"points": [[0, 2440, 2165], [1, 2440, 2165]]}')
+    options = "--headless --fog off --route route.json --screenshot demo.png"  # With no fog, the first frame is lit.
+    assert fogwalk("play", *options.split(), env=env).returncode == 0
     assert picture("demo.png")[200:500, 400:900].mean() > 60
 
 
@@ -192,8 +203,7 @@ def test_the_hero_the_pace_and_the_zoom_follow_the_scale(tmp_path, scale, zoom):
     hero = np.flatnonzero((picture("last.png")[..., 1] < 128).any(axis=1))
     assert 38 < len(hero) / zoom / scale < 56
     walking = [each for each in frames() if 400 < each["player"][0] < 400 + 200 * scale]
-    assert np.median(np.diff([each["player"][0] for each in walking]) / np.diff([each["t"] for each in walking])) == (
-        pytest.approx(260 * scale, rel=0.4)
-    )
+    steps, seconds = np.diff([(each["player"][0], each["t"]) for each in walking], axis=0).T
+    assert np.median(steps / seconds.clip(max=0.1)) == pytest.approx(260 * scale, rel=0.4)  # A long frame is cut short.
     assert fogwalk("play", "res", *options, "--route", "route.json").returncode == 0
     assert frames()[-1]["view"][2] == 320

@@ -94,7 +94,7 @@ def test_an_army_is_selected_and_sent_and_followed_on_the_minimap(url):
         wait_until(lambda: math.dist(middle_of(blue), (640, 360)) < 40)
         do("mousemove 200 20 mousedown 1 mousemove 1000 710 mouseup 1 mousemove 300 200 click 3")
         wait_until(lambda: math.dist(middle_of(white), (300, 200)) < 50)
-        assert math.dist(middle_of(blue, minimap), (88, 75)) < 6
+        wait_until(lambda: math.dist(middle_of(blue, minimap), (88, 75)) < 6)
         do("mousemove 1118 605 click 1")
         wait_until(lambda: math.dist(middle_of(white), (640, 360)) < 60)
 

@@ -8,7 +8,7 @@ from tests.support import PATIENCE, solid, wait_until
 
 @pytest.mark.parametrize("fog", ["smooth", "tiles", "off"])
 def test_no_frame_differs_where_the_map_does_not(show, tile_server, tmp_path, monkeypatch, fog):
-    monkeypatch.setattr("fogwalk.client.client.HANDOVER_SECONDS", PATIENCE)
+    monkeypatch.setattr("fogwalk.client.handover.WAIT_SECONDS", PATIENCE)
     options = {"items": {"oak": solid((9, 99, 9, 255), (40, 60))}, "toml": 'occluder = [{item="oak", at=[330, 200]}]'}
     painting = tile_server.add_map(**options)
     screen = show(at=(150, 150), fog=fog, sight=120, save_dir=tmp_path / "saves")

@@ -197,6 +197,8 @@ def test_the_minimap_counts_from_the_top_left(view):
     assert minimap.to_window((1000, 250)) == (520, 35)
     assert minimap.to_map((520, 35)) == (1000, 250)
     assert minimap.outline(view.camera.view) == pytest.approx((420, 10, 64, 36))
+    wait_until(lambda: view.update(0) or view.map.files.has(view.map.files.minimap))
+    settled(view)
     view.draw_minimap(*minimap.box)
     assert where(view.screenshot(), LAKE) == pytest.approx((520, 10, 100, 50), abs=2)
 

@@ -33,13 +33,15 @@ class Player:
     """Sits at one X display."""
 
     def __init__(self, stack, folder):
-        self.stack, self.trace = stack, folder / "trace.jsonl"
+        self.stack, self.trace, self.errors = stack, folder / "trace.jsonl", folder / "errors.log"
         self.env = stack.enter_context(xvfb())
 
     def start(self, *arguments, dpi=96):
         subprocess.run([program("xrdb"), "-nocpp"], input=f"Xft.dpi: {dpi}\n", text=True, env=self.env, check=True)
-        command = running(*FOGWALK, "play", *arguments, "--trace", self.trace, env=self.env, stderr=subprocess.PIPE)
-        self.process = self.stack.enter_context(command)
+        self.trace.unlink(missing_ok=True)
+        with self.errors.open("w") as errors:
+            command = running(*FOGWALK, "play", *arguments, "--trace", self.trace, env=self.env, stderr=errors)
+            self.process = self.stack.enter_context(command)
         self.until(lambda frame: frame["sharp"])
         self.window = self.do("search", "--name", "^Fogwalk$").strip()
         self.do("windowmove", self.window, 0, 0, "windowfocus", self.window, "mousemove", 5, 5)
@@ -55,7 +57,7 @@ class Player:
         seen = len(self.frames())
 
         def met():
-            assert self.process.poll() is None, self.process.stderr.read()
+            assert self.process.poll() is None, self.errors.read_text()
             frames = self.frames()
             self.frame = json.loads(frames[-1]) if len(frames) > seen + 2 else None
             return self.frame and condition(self.frame)
@@ -69,9 +71,24 @@ class Player:
         self.do("keyup", key)
         return self.until(lambda frame: True)
 
+    def at_rest(self):
+        """Wait for a sharp frame in which nothing has moved since the one before."""
+
+        def is_still(frame):
+            before, last = map(json.loads, self.frames()[-2:])
+            return frame["sharp"] and all(frame[key] == before[key] == last[key] for key in ("player", "view"))
+
+        return self.until(is_still)
+
     def click(self, x, y, arrival):
         self.do("mousemove", x, y, "click", 1)
-        return self.until(lambda frame: math.dist(frame["player"], arrival) < 2 and frame["sharp"])
+        self.until(lambda frame: math.dist(frame["player"], arrival) < 2)
+        return self.at_rest()
+
+    def wait(self, seconds):
+        """Give the game time to do what it should not."""
+        since = self.until(lambda frame: True)["t"]
+        return self.until(lambda frame: frame["t"] > since + seconds)
 
     def look(self, width=1280, height=720):
         self.until(lambda frame: frame["sharp"])
@@ -80,7 +97,7 @@ class Player:
     def quit(self):
         self.do("key", "Escape")
         assert self.process.wait(PATIENCE) == 0
-        return self.process.stderr.read()
+        return self.errors.read_text()
 
 
 @pytest.fixture
@@ -122,14 +139,15 @@ def test_keys_clicks_doors_and_portals(player, tmp_path):
     player.start(tmp_path)
     player.click(1266 - 220 + 90, 14 + 70, (900, 710))  # On the minimap, which is a tenth of the size.
     player.click(640 + 100, 360 - 110, (1000, 601))
-    player.hold("w", lambda frame: frame["player"][1] < 430)
-    player.do("keydown", "w", "sleep", 0.3, "keyup", "w")
+    player.do("keydown", "w")
+    wait_until(lambda: "no map 'nowhere'" in player.errors.read_text())
+    player.do("keyup", "w")
     player.until(lambda frame: frame["map"] == "test" and frame["sharp"])
     x, y, *_ = player.frame["view"]
     player.click(1290 - x, 605 - y, (1195, 605))  # Beyond the closed door.
     player.do("key", "e")
     player.hold("d", lambda frame: frame["map"] == "cave")
-    assert "no map 'nowhere'" in player.quit()
+    player.quit()
 
 
 def test_a_held_button_follows_the_pointer_round_walls(player, tmp_path):
@@ -139,10 +157,9 @@ def test_a_held_button_follows_the_pointer_round_walls(player, tmp_path):
     player.until(lambda frame: frame["player"][0] > 1500)
     player.do("mousemove", 640, 560)
     player.until(lambda frame: frame["player"][1] > 1400)
-    player.do("mouseup", 1, "sleep", 1.5)
-    rest = player.until(lambda frame: True)["player"]
-    assert player.until(lambda frame: True)["player"] == rest
-    assert rest[1] < 1900
+    player.do("mouseup", 1)
+    _, released = player.until(lambda frame: True)["player"]
+    assert player.at_rest()["player"][1] <= released + 201  # Where the pointer last was.
 
 
 def test_monsters_gather_round_a_player_who_comes_near_and_go_home_afterwards(tmp_path, new_window):
@@ -184,7 +201,7 @@ def test_keys_switch_the_fog_the_occluders_and_the_overlay(player, tmp_path):
     off = player.look()
     assert smooth[360, 20, 2] == tiles[360, 20, 2] == 0 < off[360, 20, 2]
     assert difference(smooth[200:500, 100:300], tiles[200:500, 100:300]) > 2
-    assert off[280, 560, 2] > 50
+    wait_until(lambda: player.look()[280, 560, 2] > 50)
     player.do("key", "o", "key", "o")
     wait_until(lambda: player.look()[280, 560, 2] < 3 and player.look()[340, 640, 1] < 3)
     player.do("key", "F3")
@@ -222,8 +239,7 @@ def test_keys_pull_the_plug_and_cycle_the_presets(player, tmp_path):
     player.start(tmp_path, "--size", "640x360", "--fog", "off", "--net", "cable")
     player.do("key", "p")
     player.hold("Right", lambda frame: not frame["sharp"])
-    stuck_since = player.frame["t"]
-    assert not player.until(lambda frame: frame["t"] > stuck_since + 0.7)["sharp"]
+    assert not player.wait(0.7)["sharp"]
     player.do("key", "n")
     assert player.until(lambda frame: frame["sharp"])["net"] == "dsl"
 
@@ -245,10 +261,11 @@ def test_painting_and_exploration_come_back_after_a_restart_unless_one_starts_fr
     assert_fails(mistyped, "tset")
     player.start(tmp_path)
     assert is_water(300, 250)
-    assert player.look()[360, 1100, 1] > 30
+    wait_until(lambda: player.look()[360, 1100, 1] > 30)
     player.quit()
     player.start(tmp_path, "--fresh")
     assert is_water(300, 250)
+    player.wait(0.5)
     assert player.look()[360, 1100, 1] == 0
 
 
@@ -256,7 +273,8 @@ def test_edits_show_while_the_player_stands_and_a_broken_file_leaves_the_map_pla
     (source := tmp_path / "glade").mkdir()
     Image.new("RGB", (700, 400), "red").save(painting := source / "map.png")
     player.start(source, "--size", "640x360")
-    x, y = place = player.hold("d", lambda frame: frame["player"][0] > 380)["player"]
+    left, top, *_ = player.frame["view"]
+    x, y = place = player.click(400 - left, 240 - top, (400, 240))["player"]
 
     def until_shown(colour, *, alert):
         def is_shown():
