@@ -14,6 +14,17 @@ def walls_from(blocked, cell=10):
     return Walls(blocked, Tiling((cell * blocked.shape[1], cell * blocked.shape[0]), (cell, cell)))
 
 
+def open_ground():
+    return walls_from(np.zeros((60, 100), bool))
+
+
+def corridor(rows):
+    """Two rooms, joined from x = 350 to 650 along y = 300."""
+    blocked = np.zeros((60, 100), bool)
+    blocked[: 30 - rows // 2, 35:65] = blocked[30 + rows // 2 :, 35:65] = True
+    return walls_from(blocked)
+
+
 def divided(gaps=(), shape=(60, 100)):
     """Two rooms, parted by a wall from x = 500 to 520. A gap is its first row and its number of rows."""
     blocked = np.zeros(shape, bool)

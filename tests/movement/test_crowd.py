@@ -1,4 +1,3 @@
-import gc
 import math
 import weakref
 from itertools import combinations
@@ -8,9 +7,9 @@ import pytest
 
 from fogwalk import Crowd, InvalidValue
 from fogwalk.movement import find_path
+from fogwalk.movement.contacts import NOTICE, near_pairs
 from fogwalk.movement.room import Room
-from fogwalk.movement.separation import NOTICE, find_contacts
-from tests.movement.ground import boulders, clearance, divided, length, maze, seal, walls_from
+from tests.movement.ground import boulders, clearance, corridor, divided, length, maze, open_ground, seal, walls_from
 
 FRAME = 1 / 60
 
@@ -62,15 +61,75 @@ def test_a_crowd_queues_through_a_door_and_settles_round_its_goal(dt):
     assert np.array_equal(crowd.positions(ids), settled)
 
 
-def test_followers_stand_round_a_leader_who_is_placed_among_them():
-    crowd, ids = muster(divided([(28, 4)]), ranks(3), radius=10)
-    for frame in range(300):
-        leader = (150 + 2 * min(frame, 120), 300)
-        crowd.place([9], [leader], radius=10, speed=0)
-        crowd.send([9, *ids], leader)
+@pytest.mark.parametrize("leader", ["placed", "walking"])
+@pytest.mark.parametrize(("size", "count"), [(8, 3), (60, 12), (120, 40)])
+def test_followers_settle_round_a_leader_of_any_size_and_do_not_shove_it(leader, size, count):
+    crowd, ids = muster(open_ground(), ranks(count, files=5))
+    crowd.place([99], [(400, 300)], radius=size, speed=100 if leader == "walking" else 0)
+    if leader == "walking":
+        crowd.send([99], (600, 300))
+    for frame in range(420):
+        if leader == "placed":
+            crowd.place([99], [(400 + 2 * min(frame, 100), 300)])
+        crowd.send(ids, crowd.positions([99]))
         crowd.update(FRAME)
-    distances = np.linalg.norm(crowd.positions(ids) - leader, axis=1)
-    assert 18 < distances.min() <= distances.max() < 45
+    assert not crowd.is_walking(ids).any()
+    assert crowd.positions([99])[0] == pytest.approx((600, 300))
+    gaps = np.linalg.norm(crowd.positions(ids) - (600, 300), axis=1) - size - 8
+    assert 0 < gaps.min() <= gaps.max() < 90
+
+
+def test_a_leader_gets_back_through_its_followers():
+    crowd, ids = muster(open_ground(), ranks(30, (500, 200), files=5), (800, 300))
+    crowd.place([99], [(800, 300)])
+    film(crowd, ids, 6)
+    crowd.send([99], (100, 300))
+    for _ in range(540):
+        crowd.send(ids, crowd.positions([99]))
+        crowd.update(FRAME)
+    assert math.dist(crowd.positions([99])[0], (100, 300)) < 20
+
+
+def test_a_unit_that_is_moved_keeps_its_size_and_speed_unless_given_others():
+    crowd, ids = muster(open_ground(), [(100, 100)], (900, 100), radius=30, speed=50)
+    crowd.place([0, 1], [(0, 100), (0, 500)])
+    crowd.send([1], (900, 500))
+    assert film(crowd, [0, 1], 1)[-1] == pytest.approx(np.array([(30 + 50, 100), (8 + 200, 500)]))
+    crowd.place(ids, [(0, 100)], speed=100)
+    assert film(crowd, ids, 1)[-1, 0] == pytest.approx((30 + 100, 100))
+
+
+def test_a_chase_stops_at_a_distance_and_goes_on_only_when_the_quarry_is_out_of_it():
+    crowd, ids = muster(open_ground(), [(100, 200), (100, 400)])
+    crowd.send(ids, (500, 300), within=[100, 250])
+    stops = film(crowd, ids, 3)[-1]
+    assert np.linalg.norm(stops - (500, 300), axis=1) == pytest.approx([100, 250])
+    for x in range(499, 450, -1):
+        crowd.send(ids, (x, 300), within=[100, 250])
+        crowd.update(0.01)
+        assert not crowd.is_walking(ids).any()
+    assert np.array_equal(crowd.positions(ids), stops)
+    for x in range(450, 700, 2):
+        crowd.send(ids, (x, 300), within=[100, 250])
+        crowd.update(FRAME)
+    assert np.linalg.norm(crowd.positions(ids) - (x, 300), axis=1) == pytest.approx([100, 250], abs=4)
+    crowd.send(ids, (x, 300), within=50)
+    assert np.linalg.norm(film(crowd, ids, 3)[-1] - (x, 300), axis=1).max() < 54
+
+
+def test_a_band_fans_out_at_its_distance():
+    crowd, ids = muster(open_ground(), ranks(20, files=4))
+    crowd.send(ids, (700, 300), within=150)
+    distances = np.linalg.norm(film(crowd, ids, 10)[-1] - (700, 300), axis=1)
+    assert not crowd.is_walking(ids).any()
+    assert 100 < distances.min() <= distances.max() < 170
+
+
+@pytest.mark.parametrize(("gaps", "goal", "end"), [([(5, 4)], (540, 500), (535, 400)), ([], (560, 500), (460, 500))])
+def test_a_distance_is_by_the_way_round_or_straight_if_there_is_none(gaps, goal, end):
+    crowd, ids = muster(divided(gaps), [(200, 500)])
+    crowd.send(ids, goal, within=100)
+    assert film(crowd, ids, 10)[-1, 0] == pytest.approx(end, abs=6)
 
 
 def test_one_unit_stops_on_its_goal_and_walks_back_if_it_is_moved():
@@ -104,17 +163,52 @@ def test_a_goal_that_moves_every_frame_is_chased_at_full_speed():
     assert np.linalg.norm(frames[-1] - goal, axis=1).max() < 90
 
 
-def test_two_crowds_get_past_each_other_in_a_door():
-    goals = np.repeat([(880, 300), (120, 300)], 30, axis=0)
-    crowd, ids = muster(divided([(28, 4)]), np.vstack([ranks(30, (100, 260)), ranks(30, (700, 260))]), goals)
-    assert np.linalg.norm(film(crowd, ids, 20)[-1] - goals, axis=1).max() < 100
+@pytest.mark.parametrize(
+    ("walls", "count", "speed", "seconds"),
+    [
+        (open_ground(), 60, 200, 10),
+        (open_ground(), 30, 80, 14),
+        (open_ground(), 150, 200, 17),
+        (divided([(28, 4)]), 30, 200, 15),
+        (corridor(8), 50, 200, 12),
+        (corridor(2), 5, 200, 10),
+    ],
+)
+def test_two_crowds_that_meet_head_on_keep_apart_and_get_past(walls, count, speed, seconds):
+    ours, goals = ranks(count, (40, 304 - count), files=count // 5 if count < 50 else 10), [(850, 300), (150, 300)]
+    goals = np.repeat(goals, count, axis=0)
+    crowd, ids = muster(walls, np.vstack([ours, (1000, 0) + ours * (-1, 1)]), goals, speed=speed)
+    frames = film(crowd, ids, seconds)
+    assert not crowd.is_walking(ids).any()
+    assert np.linalg.norm(frames[-1] - goals, axis=1).max() < 16 * math.sqrt(count)
+    nearest = np.array([spacings(frame) for frame in frames[::10]]) / 16
+    assert np.mean(nearest < 0.9) < 0.04
+    assert np.mean(nearest < 0.7) < 0.001
 
 
-def test_two_that_meet_exactly_head_on_pass():
+def test_two_that_meet_exactly_head_on_pass_without_touching():
     crowd, ids = muster(divided(), [(100, 300), (400, 300)], [(400, 300), (100, 300)])
     frames = film(crowd, ids, 3)
     assert frames[-1] == pytest.approx(frames[0, ::-1])
-    assert min(spacings(frame)[0] for frame in frames) > 11
+    assert min(spacings(frame)[0] for frame in frames) > 16
+
+
+def test_bystanders_step_aside():
+    crowd, ids = muster(open_ground(), np.vstack([ranks(40, (100, 220), 5), ranks(40, (450, 220), 5)]))
+    crowd.send(ids[:40], (850, 300))
+    frames = film(crowd, ids, 10)
+    assert not crowd.is_walking(ids).any()
+    assert np.mean([spacings(frame) < 0.9 * 16 for frame in frames[::10]]) < 0.04
+    assert np.median(frames[-1, 40:, 0]) < 700, "they are swept along"
+
+
+def test_those_who_fill_a_dead_end_are_slipped_past_in_the_end():
+    walls = corridor(2)
+    walls.close("door", (640, 290, 10, 20))
+    crowd, ids = muster(walls, [(300, 300), (570, 300), (590, 300), (610, 300), (630, 300)])
+    crowd.send([0], (620, 300))
+    assert film(crowd, ids, 10)[-1, 0] == pytest.approx((620, 300), abs=20)
+    assert not crowd.is_walking(ids).any()
 
 
 def test_each_size_takes_the_gap_that_it_fits():
@@ -236,7 +330,7 @@ def test_no_crush_or_speed_forces_anyone_through_a_thin_wall():
 def test_contacts_are_those_that_trying_every_pair_finds(sizes):
     dice = np.random.default_rng(1)
     points, radii = dice.uniform(0, 900, (400, 2)) @ (1, 1j), dice.choice(sizes, 400).astype(float)
-    first, second, *_ = find_contacts(points, radii)
+    first, second, _ = near_pairs(points, radii)
     pairs = [
         (a, b) for a, b in combinations(range(400), 2) if abs(points[a] - points[b]) < NOTICE * (radii[a] + radii[b])
     ]
@@ -261,16 +355,12 @@ def test_stopped_units_stay_where_they_are():
     assert crowd.positions(ids)[0] == pytest.approx((200, 100))
 
 
-def test_it_lets_go_of_its_walls_in_mid_search_without_the_collector():
+def test_it_lets_go_of_its_walls_in_mid_search_without_the_collector(no_gc):
     walls = walls_from(maze(np.random.default_rng(3), 100))
     (crowd, _), gone = muster(walls, [(15, 15)], (1995, 1995), radius=4), weakref.ref(walls)
     crowd.update(0.05)
-    gc.disable()
-    try:
-        del crowd, walls
-        assert gone() is None
-    finally:
-        gc.enable()
+    del crowd, walls
+    assert gone() is None
 
 
 @pytest.mark.parametrize(
@@ -283,6 +373,7 @@ def test_it_lets_go_of_its_walls_in_mid_search_without_the_collector():
         (lambda crowd: crowd.place([5], [(1, 1)], radius=999), "0 to 320 px"),
         (lambda crowd: crowd.place([5], [(1, 1)], speed=[1, 2]), "speed"),
         (lambda crowd: crowd.send([0, 9], (1, 1)), "no unit with the id 9"),
+        (lambda crowd: crowd.send([0], (1, 1), within=-1), "within"),
         (lambda crowd: crowd.remove([0, 9]), "no unit with the id 9"),
         (lambda crowd: crowd.update(-1), "dt"),
         (lambda crowd: crowd.update(1e9), "at most 60"),

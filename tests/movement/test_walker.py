@@ -1,4 +1,3 @@
-import gc
 import math
 import threading
 import weakref
@@ -127,11 +126,13 @@ def test_it_keeps_to_its_path_while_the_executor_is_busy_but_not_through_a_door(
     with ThreadPoolExecutor(1) as executor:
         walker = Walker(walls, (100, 500), 200, executor)
         walker.walk_to((900, 500))
-        walker.update(FRAME)
         executor.submit(gate.wait)
-        walls.close("door", (500, 480, 20, 40))
-        walk(walker, frames=300)
-        gate.set()
+        try:
+            walker.update(FRAME)
+            walls.close("door", (500, 480, 20, 40))
+            walk(walker, frames=300)
+        finally:
+            gate.set()
         assert 490 < walker.position[0] < 500
         while walker.goal:
             walker.update(FRAME)
@@ -199,18 +200,14 @@ def test_the_game_may_move_it_or_give_it_other_walls():
     assert length(walk(walker)) == pytest.approx(800)
 
 
-def test_it_lets_go_of_its_walls_in_mid_search_without_the_collector():
+def test_it_lets_go_of_its_walls_in_mid_search_without_the_collector(no_gc):
     walls = walls_from(maze(np.random.default_rng(3), 100))
     walker, gone = Walker(walls, (15, 15), 200), weakref.ref(walls)
     walker.walk_to((1995, 1995))
     walker.update(FRAME)
     assert not walker.path
-    gc.disable()
-    try:
-        del walker, walls
-        assert gone() is None
-    finally:
-        gc.enable()
+    del walker, walls
+    assert gone() is None
 
 
 @pytest.mark.parametrize(

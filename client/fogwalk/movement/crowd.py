@@ -14,10 +14,13 @@ from ..world import Walls
 from ..world.bodies import Numbers, Points
 from ..world.lattice import width_of
 from .checks import as_amounts, as_points, check_amount
-from .separation import Contacts, find_blocks, find_contacts, give_way, is_hemmed_in, make_way, pushes
+from .contacts import Contacts, find_contacts
+from .passing import get_past, slip_through
+from .separation import COMFORT, ease_off, find_blocks, give_way, is_hemmed_in, make_way, pushes
 from .steering import Steering
 from .units import Units, groups
 
+RADIUS, SPEED = 8, 200  # px, and px a second, of a new unit
 INSTANT = 1e-9  # seconds
 LONGEST_UPDATE = 60  # seconds
 RATE, THRONG_RATE, TOP_RATE = 60, 30, 120  # steps a second; up to the top, enough to keep each move within a radius
@@ -29,6 +32,7 @@ MEMORY = 0.3  # seconds over which headway is averaged
 STALLED, QUEUEING = 0.1, 0.25  # of its speed: one that only waits its turn counts as making this much headway
 SLACK = 3  # radii beyond its berth from which a settled unit walks back
 LONGEST_LEASH = 2  # berths
+DEPTH = 2  # radii inside its range beyond which a unit makes way only sideways
 STRIDE = 0.9  # radii that a unit moves between looks at the walls
 SHOVE = 60  # px a second at which even a slow unit can be pushed
 AMBLE = 0.7  # of its speed, for a unit that makes way
@@ -62,19 +66,27 @@ class Crowd:
     def __len__(self) -> int:
         return len(self._units)
 
-    def place(self, ids: ArrayLike, points: ArrayLike, radius: ArrayLike = 8, speed: ArrayLike = 200) -> None:
+    def place(
+        self, ids: ArrayLike, points: ArrayLike, radius: ArrayLike | None = None, speed: ArrayLike | None = None
+    ) -> None:
         """Add or move units. One that would be in a wall is put at the nearest place that has room.
 
         Ids have the shape (n,) and points (n, 2). The radius in px and the speed in px a second are one for all,
-        or one each. A unit that is moved keeps its goal.
+        or one each. A new unit has 8 and 200 unless they are given. One that is moved keeps its own, and its goal.
         """
         keys = as_ids(ids)
         at = as_points("points", points, len(keys))
-        radii, speeds = as_amounts("radius", radius, len(keys)), as_amounts("speed", speed, len(keys))
+        radii = as_amounts("radius", RADIUS if radius is None else radius, len(keys))
+        speeds = as_amounts("speed", SPEED if speed is None else speed, len(keys))
         self._walls.checked_radius(radii.max(initial=0))
         self._notice_walls()
         units = self._units
         who = units.add(keys)
+        is_known = units.radius[who] > 0
+        if radius is None:
+            radii = np.where(is_known, units.radius[who], radii)
+        if speed is None:
+            speeds = np.where(is_known, units.speed[who], speeds)
         units.at[who], units.speed[who], units.velocity[who] = at, speeds, 0
         units.radius[who] = np.maximum(radii, self._walls.bodies.smallest)
         widths = width_of(units.radius[who], self._cell)
@@ -84,19 +96,23 @@ class Crowd:
         self._free(who)
         self._set_off(who[units.is_sent[who]])
 
-    def send(self, ids: ArrayLike, goal: ArrayLike) -> None:
-        """Have units walk to one point, or to one each, or as near as they can get. It may be called every frame."""
+    def send(self, ids: ArrayLike, goal: ArrayLike, within: ArrayLike = 0) -> None:
+        """Have units walk to one point, or to one each, or as near as they can get. It may be called every frame.
+
+        They stop once the way left is `within` so many px, which is one for all, or one each.
+        """
         units = self._units
         who = units.find(as_ids(ids))
-        goals = as_points("goal", goal, len(who))
-        is_new = (goals != units.goal[who]) | ~units.is_sent[who]
-        who, goals = who[is_new], goals[is_new]
-        jump, distance = np.abs(goals - units.goal[who]), np.abs(goals - units.at[who])
-        ordered = who[(jump > JUMP * distance + self._cell) | ~units.is_sent[who]]
-        units.goal[who], units.is_sent[who], units.is_walking[who] = goals, True, True
-        units.waypoint[who] = np.where(units.is_direct[who], goals, units.waypoint[who])
-        units.aim_at[who[np.abs(goals - units.aimed_for[who]) > JUMP * distance + self._cell]] = 0
-        if len(ordered):
+        goals, ranges = as_points("goal", goal, len(who)), as_amounts("within", within, len(who))
+        was_sent, jump = units.is_sent[who], np.abs(goals - units.goal[who])
+        is_changed = (jump > 0) | (ranges < units.within[who])
+        units.goal[who], units.within[who], units.is_sent[who] = goals, ranges, True
+        distance, is_direct = np.abs(goals - units.at[who]), units.is_direct[who]
+        units.is_walking[who[is_changed & ((distance > ranges) | ~is_direct)]] = True
+        units.waypoint[who[is_direct]] = goals[is_direct]
+        leeway = JUMP * distance + self._cell
+        units.aim_at[who[np.abs(goals - units.aimed_for[who]) > leeway]] = 0
+        if len(ordered := who[(jump > leeway) | ~was_sent]):
             units.route[ordered] = units.request[ordered] = 0
             self._set_off(ordered)
 
@@ -163,13 +179,15 @@ class Crowd:
         ahead = units.waypoint - units.at
         gap, stride = np.abs(ahead), units.speed * dt
         left, heading = gap + units.beyond, ahead * (1 / np.maximum(gap, 1e-9))
-        reach = np.minimum(np.minimum(stride, gap), np.maximum(left - units.berth, 0))
-        wishes = np.where(units.is_walking, heading * reach, units.nudge * (AMBLE * stride))
-        contacts = find_contacts(units.at, units.radius)
+        contacts = slip_through(units, find_contacts(units, dt), heading, dt)
+        course = get_past(units, contacts, heading, left, dt)
+        out_of_range = self._out_of_range(left)
+        reach = np.minimum(left - units.berth, out_of_range).clip(0, np.minimum(stride, gap))
+        wishes = np.where(units.is_walking, course * reach, (AMBLE * units.nudge + units.aside) * stride)
         blocks = find_blocks(units, contacts, wishes, left)
-        is_up_against = make_way(units, blocks, wishes, left)
-        moves = give_way(units, blocks, wishes, dt) + pushes(contacts, units.radius)
-        moves = _at_most(moves, np.maximum(stride, SHOVE * dt))
+        is_up_against = make_way(units, blocks, wishes, left, heading * (out_of_range < -DEPTH * units.radius))
+        moves = give_way(units, blocks, wishes, dt) * ease_off(contacts, wishes)
+        moves = _at_most(moves + pushes(contacts, units.radius, moves), np.maximum(stride, SHOVE * dt))
         least = FRICTION * units.radius * ~units.is_walking
         moved = self._moved(moves * (np.abs(moves) > least))
         moved *= np.abs(moved) > least
@@ -180,6 +198,14 @@ class Crowd:
         made_good = (moved * heading.conj()).real / np.maximum(stride, 1e-9)
         units.headway += (np.where(left < np.inf, made_good, 1) - units.headway) * (1 - math.exp(-dt / MEMORY))
         self._settle(contacts, heading, is_up_against)
+
+    def _out_of_range(self, left: Numbers) -> Numbers:
+        """How much farther each is from its goal than it has been told to come, or than its host has room for."""
+        units = self._units
+        beside_host = COMFORT * (units.host + units.radius) * (units.host > 0)
+        # The way to a goal that cannot be reached ends short of it.
+        distance: Numbers = np.maximum(left, np.abs(units.goal - units.at))
+        return distance - np.maximum(units.within, beside_host)
 
     def _moved(self, moves: Points) -> Points:
         """What walls leave of each move."""
@@ -202,17 +228,18 @@ class Crowd:
         It sets off again if it is well outside its berth, and nobody is in front of it.
         """
         units = self._units
-        left: Numbers = np.abs(units.waypoint - units.at) + units.beyond
+        left = units.way_left()
+        out_of_range = self._out_of_range(left)
         is_beside_goal = left < units.radius + 2 * self._cell
         np.maximum(units.headway, QUEUEING, out=units.headway, where=~(is_up_against | is_beside_goal))
         is_stuck = units.headway < STALLED
         units.leash = np.where(units.is_walking, 0, np.maximum(units.leash, np.minimum(left, units.nudge_limit)))
         allowed = np.minimum(np.maximum(units.berth, units.leash), LONGEST_LEASH * units.berth)
-        is_out = (left > allowed + SLACK * units.radius) & (left < np.inf)
+        is_out = (np.minimum(left - allowed, out_of_range) > SLACK * units.radius) & (left < np.inf)
         strays = units.is_sent & ~units.is_walking & is_out & ~is_beside_goal
-        units.is_walking &= ~(is_stuck | (left <= units.berth + 1e-6))
+        units.is_walking &= ~(is_stuck | (np.minimum(left - units.berth, out_of_range) <= 1e-6))
         if strays.any():
-            self._set_off(np.flatnonzero(strays & ~is_hemmed_in(contacts, heading, left)))
+            self._set_off(np.flatnonzero(strays & ~is_hemmed_in(units, contacts, heading, left)))
 
     def _set_off(self, who: Indices) -> None:
         units = self._units

@@ -9,43 +9,18 @@ from fogwalk_format.grids import Grid
 
 from ..fog.arrays import Indices
 from ..world.bodies import Numbers, Points
+from .contacts import NOTICE, Contacts, dot
 from .units import Units
 
 COMFORT = 1.1  # Units are pushed apart until they are this many times as far as touching.
-NOTICE = 1.3  # And they heed those that are within this many.
-MOST = 10  # neighbours that a unit takes from each row of squares, however many are piled up there
 STIFFNESS = 0.4  # of an overlap that one step undoes
+DAMPING = 0.5  # of their closing in this step that counts as overlap already
 AHEAD = 0.2  # the cosine of the angle within which a neighbour is in the way
 SWERVE, WIDEST = 2, 2  # the tangent of a turn aside: for one neighbour that is close, and at most
 TURNING, BRAKING, STARTING = 0.1, 0.03, 0.25  # seconds
-BARGING = 0.7  # of its speed that a unit keeps as it pushes past one who yields
+SNUG, CRUSH = 1.05, 0.85  # of touching: a unit slows as it presses on another from the one, and halts at the other
 SPARE = 1  # radii nearer than the latecomer that a unit may stay
 WANE = 0.1  # radii by which a nudge's limit falls at each unit, so that none goes round for ever
-TWIST = np.exp(0.05j)  # Everyone bears a little to one side, so that two who meet exactly head on get past.
-GOLDEN_ANGLE = 2.399963
-
-
-class Contacts(NamedTuple):
-    """Pairs of units that are near each other."""
-
-    first: Indices
-    second: Indices
-    normal: Points
-    """From the first to the second."""
-    distance: Numbers
-    touching: Numbers
-    """The distance at which they touch."""
-
-
-def find_contacts(points: Points, radii: Numbers) -> Contacts:
-    first, second = _candidates(points, radii)
-    between, touching = points.take(second) - points.take(first), radii.take(first) + radii.take(second)
-    squares = between.real**2 + between.imag**2
-    near = np.flatnonzero(squares < (NOTICE * touching) ** 2)
-    first, second, between, distance = first[near], second[near], between[near], np.sqrt(squares[near])
-    if len(piled := np.flatnonzero(distance < 1e-6)):
-        between[piled], distance[piled] = 1e-6 * np.exp(1j * GOLDEN_ANGLE * (first[piled] + 2 * second[piled])), 1e-6
-    return Contacts(first, second, between * (1 / distance) * TWIST, distance, touching[near])
 
 
 class Blocks(NamedTuple):
@@ -61,15 +36,15 @@ class Blocks(NamedTuple):
 
 def find_blocks(units: Units, contacts: Contacts, moves: Points, left: Numbers) -> Blocks:
     """Of two that go the same way, the one behind yields. Of two that meet, it is the one with farther to go."""
-    first, second, normal, distance, touching = contacts
+    first, second, normal, distance, touching, are_mates, is_hosted = contacts
     ours, theirs = moves.take(first), moves.take(second)
-    is_first = np.where(_dot(ours, theirs) < 0, left.take(first) > left.take(second), _dot(ours + theirs, normal) > 0)
+    is_first = np.where(dot(ours, theirs) < 0, left.take(first) > left.take(second), dot(ours + theirs, normal) > 0)
+    is_first |= is_hosted
     behind, ahead = np.where(is_first, first, second), np.where(is_first, second, first)
-    # One that has no goal, or has settled at another, is simply shoved aside.
-    is_mate = units.is_sent.take(ahead) & (units.goal.take(ahead) == units.goal.take(behind))
-    closeness = np.minimum((NOTICE - distance / touching) * (1 / (NOTICE - 1)), 1)
+    closeness = ((NOTICE - distance / touching) * (1 / (NOTICE - 1))).clip(0, 1)
     blocks = Blocks(behind, ahead, np.where(is_first, normal, -normal), distance - touching, closeness)
-    cases = np.flatnonzero((is_mate | units.is_walking.take(ahead)) & (moves != 0).take(behind))
+    # Nobody waits for a stranger who stands: it will step aside, or be shoved.
+    cases = np.flatnonzero((are_mates | units.is_walking.take(ahead)) & (moves != 0).take(behind))
     return Blocks._make(each.take(cases) for each in blocks)
 
 
@@ -86,21 +61,30 @@ def give_way(units: Units, blocks: Blocks, moves: Points, dt: float) -> Points:
     turns = (1 + 1j * units.swerve) / np.sqrt(1 + units.swerve**2)
     moves = moves * turns
 
-    room = gap * (1 - math.exp(-dt / BRAKING)) + np.maximum(_dot(units.velocity.take(ahead), normal), 0) * dt
-    closing = _dot(moves.take(behind), normal)
+    room = gap * (1 - math.exp(-dt / BRAKING)) + np.maximum(dot(units.velocity.take(ahead), normal), 0) * dt
+    closing = dot(moves.take(behind), normal)
     limits = np.where(closing > AHEAD * lengths.take(behind), room / np.maximum(closing, 1e-9), 1)
     units.pace = np.minimum(units.pace + dt / STARTING, 1)
     np.minimum.at(units.pace, behind, np.maximum(limits, 0))
-    head_on = np.flatnonzero(_dot(moves.take(ahead), normal) < -AHEAD * lengths.take(ahead))
-    np.minimum.at(units.pace, ahead.take(head_on), 1 - (1 - BARGING) * closeness.take(head_on))
     return moves * units.pace
 
 
-def make_way(units: Units, blocks: Blocks, moves: Points, left: Numbers) -> Grid:
+def ease_off(contacts: Contacts, moves: Points) -> Numbers:
+    """The share of each move that crushes nobody, whoever has right of way."""
+    first, second, normal, distance, touching, *_ = contacts.only(contacts.distance < SNUG * contacts.touching)
+    share = np.maximum((distance / touching - CRUSH) * (1 / (SNUG - CRUSH)), 0)
+    shares = np.ones(len(moves))
+    for who, towards in (first, normal), (second, -normal):
+        np.minimum.at(shares, who, np.where(dot(moves.take(who), towards) > 0, share, 1))
+    return shares
+
+
+def make_way(units: Units, blocks: Blocks, moves: Points, left: Numbers, inwards: Points) -> Grid:
     """Have settled units move over for a latecomer, and say who has come up against one.
 
     The nudge passes from each to the next, as far as those that are no nearer the goal than the latecomer. So a
-    crowd spreads all round its goal, and does not pile up on the side that it came from.
+    crowd spreads all round its goal, and does not pile up on the side that it came from. No nudge
+    goes `inwards`, so that those who are well in range fan out.
     """
     cases = np.flatnonzero(~units.is_walking.take(blocks.ahead))
     if not units.is_walking.take(blocks.behind.take(cases)).any():
@@ -109,7 +93,8 @@ def make_way(units: Units, blocks: Blocks, moves: Points, left: Numbers) -> Grid
     limits = np.where(units.is_walking, left, units.nudge_limit) - WANE * units.radius
     nudges = np.zeros(len(moves), complex)
     normal = blocks.normal.take(cases)
-    np.add.at(nudges, ahead, normal * np.maximum(_dot(moves.take(behind), normal), 0))
+    np.add.at(nudges, ahead, normal * np.maximum(dot(moves.take(behind), normal), 0))
+    nudges -= inwards * np.maximum(dot(nudges, inwards), 0)
     units.nudge_limit[:] = 0
     np.maximum.at(units.nudge_limit, ahead, limits.take(behind))
     units.nudge = nudges * (left < units.nudge_limit - SPARE * units.radius) / np.maximum(np.abs(nudges), 1e-9)
@@ -118,63 +103,25 @@ def make_way(units: Units, blocks: Blocks, moves: Points, left: Numbers) -> Grid
     return is_up_against
 
 
-def is_hemmed_in(contacts: Contacts, headings: Points, left: Numbers) -> Grid:
-    """Whether each unit has another in front of it that has less far to go."""
+def is_hemmed_in(units: Units, contacts: Contacts, headings: Points, left: Numbers) -> Grid:
+    """Whether each unit has another in front of it that has less far to go, or a stranger who is walking by."""
     first, second, normal, *_ = contacts
     is_first = left.take(first) > left.take(second)
     behind, normal = np.where(is_first, first, second), np.where(is_first, normal, -normal)
     is_hemmed_in = np.zeros(len(headings), bool)
-    is_hemmed_in[behind[_dot(headings.take(behind), normal) > AHEAD]] = True
+    is_hemmed_in[behind[dot(headings.take(behind), normal) > AHEAD]] = True
+    for one, other in (first, second), (second, first):
+        is_hemmed_in[one[~contacts.are_mates & units.is_walking.take(other)]] = True
     return is_hemmed_in
 
 
-def pushes(contacts: Contacts, radii: Numbers) -> Points:
-    """How far each unit is pushed. The larger of two moves less."""
-    first, second, normal, distance, touching = contacts
+def pushes(contacts: Contacts, radii: Numbers, moves: Points) -> Points:
+    """How far each unit is pushed as it makes its move. The larger of two gives less, and a host not at all."""
+    first, second, normal, distance, touching, _, is_hosted = contacts
+    distance = distance + DAMPING * dot(moves.take(second) - moves.take(first), normal)
     push = normal * (STIFFNESS * np.maximum(COMFORT * touching - distance, 0))
-    share = radii.take(first) / touching
+    share = np.where(is_hosted, 0, radii.take(first) / touching)
     total = np.zeros(len(radii), complex)
     np.add.at(total, second, push * share)
     np.add.at(total, first, push * (share - 1))
     return total
-
-
-def _candidates(points: Points, radii: Numbers) -> tuple[Indices, Indices]:
-    """Each pair that may be in contact, once. A few giants do not make the squares large for everyone else."""
-    firsts, seconds, rest = [], [], np.arange(len(points))
-    while len(rest):
-        sizes = radii[rest]
-        largest = sizes.max()
-        is_large = sizes > largest / 2
-        order, keys, stride = _squares(points[rest], 2 * NOTICE * largest)
-        rest, is_large = rest[order], is_large[order]
-        large = np.flatnonzero(is_large)
-        ours = keys[large]
-        # Forwards, each takes everyone in the rest of its row and in the next. Backwards, it takes only the smaller.
-        spans = [(large + 1, keys.searchsorted(ours + 2), rest)]
-        spans.append((keys.searchsorted(ours + (stride - 1)), keys.searchsorted(ours + (stride + 2)), rest))
-        small, small_keys = rest[~is_large], keys[~is_large]
-        if len(small):
-            spans.append((small_keys.searchsorted(ours - 1), large - np.arange(len(large)), small))
-            above = ours - stride
-            spans.append((small_keys.searchsorted(above - 1), small_keys.searchsorted(above + 2), small))
-        for starts, stops, others in spans:
-            counts = np.minimum(stops - starts, int(MOST * (largest / sizes.min()) ** 2))
-            ends = counts.cumsum()
-            firsts.append(rest[large].repeat(counts))
-            seconds.append(others.take(np.arange(ends[-1]) + (starts + counts - ends).repeat(counts)))
-        rest = small
-    return np.concatenate(firsts), np.concatenate(seconds)
-
-
-def _squares(points: Points, side: float) -> tuple[Indices, Indices, int]:
-    """Sort points by the square that each is in: their order, their squares' numbers, and the numbers in a row."""
-    cols, rows = (points.real / side).astype(np.intp), (points.imag / side).astype(np.intp)
-    stride = int(cols.max()) + 3
-    # With the index as part of each key, the quick sort gives the same order as a stable one.
-    keys, order = np.divmod(np.sort((rows * stride + cols) * len(points) + np.arange(len(points))), len(points))
-    return order, keys, stride
-
-
-def _dot(a: Points, b: Points) -> Numbers:
-    return a.real * b.real + a.imag * b.imag

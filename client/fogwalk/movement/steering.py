@@ -46,7 +46,9 @@ class Steering:
         """Choose a new waypoint for each unit that is due one, and say whether any was."""
         units = self._units
         hopeful = [route.number for route in self.routes.of.values() if route.is_outdated and route.end.seal]
-        is_awake = units.is_walking | (np.isin(units.route, hopeful) & ~units.is_direct)
+        is_awake = (
+            units.is_walking | (units.goal != units.aimed_for) | (np.isin(units.route, hopeful) & ~units.is_direct)
+        )
         due = np.flatnonzero(units.is_sent & ((units.aim_at == 0) | (is_awake & (units.aim_at <= now))))
         for group in groups(units.width[due]):
             self._aim(due[group], self.room(int(units.width[due[group[0]]])), now)
@@ -139,13 +141,13 @@ class Steering:
         self.routes.request(who, starts, now)
 
     def _give_berths(self) -> None:
-        """A unit may stop as far from its goal as would leave room for all those that are nearer."""
+        """A unit may stop as far from its goal as would leave room for its host and for all those that are nearer."""
         units = self._units
         sent = np.flatnonzero(units.is_sent)
-        left = np.abs(units.waypoint[sent] - units.at[sent]) + units.beyond[sent]
+        left = units.way_left()[sent]
         sent = sent[np.lexsort((left, units.goal[sent].imag, units.goal[sent].real))]
         goals, areas = units.goal[sent], units.radius[sent] ** 2
         nearer = areas.cumsum() - areas
         is_first = np.concatenate([[True], goals[1:] != goals[:-1]])
-        nearer -= np.maximum.accumulate(np.where(is_first, nearer, 0))
-        units.berth[sent] = np.sqrt(PACKING * nearer)
+        first = np.maximum.accumulate(np.where(is_first, np.arange(len(sent)), 0))
+        units.berth[sent] = np.sqrt(PACKING * (nearer - nearer[first] + units.host[sent[first]] ** 2))

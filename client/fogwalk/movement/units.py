@@ -5,6 +5,7 @@ import numpy as np
 from fogwalk_format.errors import InvalidValue
 
 from ..fog.arrays import Indices
+from ..world.bodies import Numbers
 
 
 class Units:
@@ -25,9 +26,19 @@ class Units:
         """The share of its speed that those ahead allow it."""
         self.swerve = np.zeros(0)
         """The tangent of the angle by which it turns aside from them."""
+        self.dodge = np.zeros(0)
+        """The angle by which it turns to its right, to get past strangers."""
+        self.delay = np.zeros(0)
+        """The seconds for which they have lately held it up."""
+        self.aside = np.zeros(0, complex)
+        """Where one that stands steps to let them by, as a share of its speed."""
 
         self.is_sent = np.zeros(0, bool)
         self.goal = np.zeros(0, complex)
+        self.within = np.zeros(0)
+        """How near to the goal it has been told to come."""
+        self.host = np.zeros(0)
+        """The radius of a stranger that stands on its goal, once it has come up to that one."""
         self.is_walking = np.zeros(0, bool)
         """One that is sent and not walking has settled."""
         self.is_arriving = np.zeros(0, bool)
@@ -60,6 +71,10 @@ class Units:
 
     def __len__(self) -> int:
         return len(self.id)
+
+    def way_left(self) -> Numbers:
+        left: Numbers = np.abs(self.waypoint - self.at) + self.beyond
+        return left
 
     def lookup(self, ids: Indices) -> tuple[Indices, Indices]:
         """The indices of those ids that are here, and the ids that are not."""

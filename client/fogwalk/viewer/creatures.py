@@ -51,7 +51,7 @@ class Creatures:
             return
         if len(self._chasers):
             self._crowd.place(PLAYER, [player], self._radius, speed=0)
-            self._crowd.send([*PLAYER, *self._chasers], player)
+            self._crowd.send(self._chasers, player)
         self._crowd.update(dt)
         self._positions[awake] = self._crowd.positions(awake)
         for figures, first, last in zip(self.figures.values(), self._firsts, self._firsts[1:], strict=False):

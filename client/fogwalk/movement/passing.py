@@ -1,0 +1,110 @@
+"""Getting past strangers, who are units with another goal or with none.
+
+Two that meet both turn to their right, and those behind follow suit, so crowds pass as wholes or in two lanes.
+
+    > > > < < <              < < <  \\           #############
+    > > > < < <    then    \\  > > >             > > > < < <     With no room for that, one side backs out.
+                                                 #############
+
+One that stands steps aside, unless it is the other's host.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fogwalk_format.grids import Grid
+
+from ..fog.arrays import Indices
+from ..world.bodies import Numbers, Points
+from .contacts import Contacts, dot
+from .units import Units
+
+ONCOMING = 0.5  # the cosine of the angle within which another's heading is against one's own
+IN_FRONT = 0.5  # and of that within which another is in front
+KEEP_RIGHT = np.exp(0.5j)  # One who is well to the right already is passed on that side.
+DODGE, RETREAT = 1.4, math.pi  # radians to the right
+TURNING_AWAY, TURNING_BACK = 20, 10  # radians a second
+FOLLOWING = 0.98  # of a turn that the one behind takes on
+ONWARDS = 0.5  # of a step aside that goes along too, so that one in a corridor is led out of it
+RELAY = 0.9  # of a step aside that is passed on to the next in the way
+LEAST_STEP = 0.05  # of its speed
+HELD_UP = 0.25  # of its speed
+PATIENCE, GRACE = 2, 0.2  # seconds of being held up after which a unit slips through, and that it may add to those
+FORGETTING = 0.2  # seconds a second
+
+
+class _Meetings(NamedTuple):
+    """Each contact twice: as either unit sees the other."""
+
+    one: Indices
+    other: Indices
+    normal: Points
+    heading: Points
+    """The one's, or 0 if it stands."""
+    bearing: Points
+    """The normal, as seen along that."""
+    is_mate: Grid
+    is_host: Grid
+    """Whether the other is the one's host."""
+
+
+def slip_through(units: Units, contacts: Contacts, headings: Points, dt: float) -> Contacts:
+    """The contacts that count. As a last resort, one whom strangers have long held up by a wall ignores them."""
+    first, second, *_, are_mates, is_hosted = contacts
+    units.delay = np.maximum(units.delay - FORGETTING * dt, 0)
+    if are_mates.all():
+        return contacts
+    headings = headings * units.is_walking
+    are_at_odds = ~(are_mates | is_hosted) & (dot(headings.take(first), headings.take(second)) <= 0)
+    is_opposed = np.zeros(len(units), bool)
+    is_tight = are_at_odds & (units.is_by_wall.take(first) | units.is_by_wall.take(second))
+    is_opposed[first[is_tight]] = is_opposed[second[is_tight]] = True
+    is_slipping = units.is_walking & (units.delay > PATIENCE)
+    is_stuck = units.is_walking & (dot(units.velocity, headings) < HELD_UP * units.speed)
+    units.delay = np.minimum(units.delay + dt * (is_opposed & (is_stuck | is_slipping)), PATIENCE + GRACE)
+    return contacts.only(~(are_at_odds & (is_slipping.take(first) | is_slipping.take(second))))
+
+
+def get_past(units: Units, contacts: Contacts, headings: Points, left: Numbers, dt: float) -> Points:
+    """Each walker's heading, once it has turned. This also sets where the others step, and who has a host."""
+    first, second, normal, _, _, are_mates, is_hosted = contacts
+    units.host[:] = 0
+    if are_mates.all() and not (units.dodge.any() or units.aside.any()):
+        return headings
+    units.host[first[is_hosted]] = units.radius.take(second[is_hosted])
+
+    headings = headings * units.is_walking
+    one, other = np.concatenate([first, second]), np.concatenate([second, first])
+    normal, heading = np.concatenate([normal, -normal]), headings.take(one)
+    is_mate, is_host = np.concatenate([are_mates, are_mates]), np.concatenate([is_hosted, np.zeros_like(is_hosted)])
+    meetings = _Meetings(one, other, normal, heading, normal * heading.conj(), is_mate, is_host)
+    _step_aside(units, meetings)
+    _dodge(units, meetings, headings, left, dt)
+    turned: Points = headings * np.exp(1j * units.dodge)
+    return turned
+
+
+def _dodge(units: Units, meetings: _Meetings, headings: Points, left: Numbers, dt: float) -> None:
+    """One that is by a wall cannot turn, and so has right of way. Of two that are, it is the one nearer its goal."""
+    one, other, _, heading, bearing, is_mate, is_host = meetings
+    alignment = dot(heading, headings.take(other))
+    meets = ~(is_mate | is_host) & (alignment < -ONCOMING) & ((bearing * KEEP_RIGHT).real > IN_FRONT)
+    follows = (alignment > 0) & (bearing.real > IN_FRONT)
+    yields = units.is_by_wall.take(other) & (~units.is_by_wall.take(one) | (left.take(one) > left.take(other)))
+    turns = np.where(meets, np.where(yields, RETREAT, DODGE), follows * FOLLOWING * units.dodge.take(other))
+    wanted = np.zeros(len(units))
+    np.maximum.at(wanted, one, turns)
+    units.dodge = wanted.clip(units.dodge - TURNING_BACK * dt, units.dodge + TURNING_AWAY * dt)
+
+
+def _step_aside(units: Units, meetings: _Meetings) -> None:
+    one, other, normal, heading, bearing, is_mate, is_host = meetings
+    sideways = heading * np.copysign(1, bearing.imag) * 1j
+    asked = (sideways + ONWARDS * normal) * (np.maximum(bearing.real, 0) * ~is_mate)
+    relayed = normal * (RELAY * np.maximum(dot(units.aside.take(one), normal), 0))
+    steps = np.zeros(len(units), complex)
+    np.add.at(steps, other, (asked + relayed) * ~is_host)
+    lengths = np.abs(steps)
+    units.aside = steps * (((lengths > LEAST_STEP) & ~units.is_walking) / np.maximum(lengths, 1))
