@@ -42,7 +42,8 @@ def measured(*command, before=lambda: None):
     return float(np.median([seconds for seconds, _ in runs])), max(peak for _, peak in runs)
 
 
-LAUNCHER = """import resource, subprocess, sys
+LAUNCHER = """import os, resource, subprocess, sys
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An install has its bytecode, and so have all runs but the first.
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 

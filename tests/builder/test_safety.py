@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,9 +99,8 @@ def test_a_full_disk_leaves_the_published_map_whole(source, tmp_path):
 
 def test_builds_into_one_folder_at_once_lose_nothing(source, tmp_path):
     commands = [[*FOGWALK, "build", source, "--out", tmp_path, "--id", name] for name in "abca"]
-    assert [each.wait() for each in [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]] == [
-        0
-    ] * 4
+    builds = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
+    assert [each.wait() for each in builds] == [0] * 4
     assert (tmp_path / "map/index.json").read_text().count('"id"') == 3
     assert fogwalk("check", tmp_path).returncode == 0
 
@@ -143,6 +143,14 @@ def test_the_build_says_what_it_understood_and_draws_a_preview(source, tmp_path)
 
     (source / "map.toml").write_text("spawn = [450, 9]")
     assert_fails(fogwalk("build", source, "--out", tmp_path), "inside a wall")
+
+
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda file: file.write_bytes(b"rot")])
+def test_damage_to_the_map_beyond_a_portal_does_not_fail_a_build(source, tmp_path, spoil):
+    make_map(tmp_path, "cave", (99, 99))
+    spoil(tmp_path / "map/cave/walk.png")
+    (source / "map.toml").write_text('portal = [{ area = [0, 0, 50, 50], to = "cave", arrive = [9, 9] }]')
+    assert build(source, tmp_path).warnings == []
 
 
 @pytest.mark.parametrize("by", ["folder", "url"])

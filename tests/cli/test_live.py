@@ -23,11 +23,19 @@ def paint(file, colour):
     patiently(lambda: draft.replace(file))
 
 
-def shows(folder, colour):
+def unless_swapping(check):
     try:
-        return abs(picture(folder / "mini.jpg")[0, 0].astype(int) - colour).max() < 9
-    except (FileNotFoundError, PermissionError):  # It is being swapped.
+        return check()
+    except (FileNotFoundError, PermissionError):
         return False
+
+
+def shows(folder, colour):
+    return unless_swapping(lambda: abs(picture(folder / "mini.jpg")[0, 0].astype(int) - colour).max() < 9)
+
+
+def is_named(folder, name):
+    return unless_swapping(lambda: manifest_of(folder).name == name)
 
 
 def until_told(builder, words):
@@ -50,17 +58,16 @@ def test_every_file_of_a_tiled_map_and_of_those_it_leads_to_is_followed(tmp_path
         assert shows(folder, (0, 200, 0))
         (maps / "town.toml").write_text('name = "Hamlet"')
         until_told(builder, "")
-        assert manifest_of(folder).name == "Hamlet"
+        wait_until(lambda: is_named(folder, "Hamlet"), 20)
         (maps / "town.toml").unlink()
-        until_told(builder, "")
-        assert manifest_of(folder).name == "town"
+        wait_until(lambda: is_named(folder, "town"), 20)
 
         to_cave = '<properties><property name="dest_map" value="cave.tmx"/></properties>'
         portal = f'<objectgroup><object x="0" y="0" width="16" height="16">{to_cave}</object></objectgroup>'
         write_tiled(town, "../art/sheet.png", 16, more=portal)
-        until_told(builder, "")
+        wait_until(lambda: unless_swapping(lambda: manifest_of(folder).portals), 20)
         write_tiled(maps / "cave.tmx", "../elsewhere/rock.png", 16)
-        wait_until(lambda: builder.take() is not None, 20)
+        until_told(builder, "rock.png is missing")
         for colour in [(0, 0, 200), (90, 90, 90)]:
             paint(tmp_path / "elsewhere/rock.png", colour)
             wait_until(lambda colour=colour: shows(builder.res / "map/cave", colour), 20)
@@ -87,7 +94,7 @@ def test_a_viewer_that_stands_still_follows_a_watched_build_which_ends_as_a_plai
 
             whole = (source / "map.png").read_bytes()
             (source / "map.png").write_bytes(whole[:60])
-            assert "map.png is not a whole" in watcher.stderr.readline()
+            assert any("map.png is not a whole" in line for line in watcher.stderr)  # Half of wall.png may come first.
             watcher.send_signal(signal.SIGINT)
             assert watcher.wait(20) == 0
             until(lambda: not client.manifest.live)
@@ -107,13 +114,23 @@ def test_a_watched_build_that_is_killed_ends_as_a_plain_one_too(tmp_path):
     assert snapshot(tmp_path / "res") == snapshot(tmp_path / "plain")
 
 
+@needs_signals
+def test_a_watched_build_that_fails_once_it_has_published_is_not_left_live(tmp_path):
+    paint(source := tmp_path / "glade.png", (200, 0, 0))
+    options = "--out", tmp_path, "--watch", "--preview", tmp_path / "preview.jpg"
+    with running(*FOGWALK, "build", source, *options, stderr=subprocess.PIPE) as watcher:
+        assert "a preview is a PNG" in watcher.stderr.readline()
+    assert not manifest_of(tmp_path / "map/glade").live
+
+
 def test_a_map_that_is_not_live_is_looked_at_only_when_asked(tile_server):
     tile_server.add_map(size=(200, 200))
     with MapClient(tile_server.url, "test") as client:
         wait_until(lambda: client.update(0.01) or client.is_sharp)
+        looks = len(tile_server.requests("*/map.json"))
         tile_server.add_map(size=(200, 200), toml='name = "Edited"')
         time.sleep(0.7)
-        assert len(tile_server.requests("*/map.json")) == 1
+        assert len(tile_server.requests("*/map.json")) == looks
         client.refresh()
         wait_until(lambda: client.update(0.01) or client.manifest.name == "Edited")
 
@@ -126,7 +143,8 @@ def test_nothing_is_left_behind(tmp_path, new_window, name):
     paint(tmp_path / "field.png", (200, 0, 0))
     (scratch := tmp_path / "tmp").mkdir()
     (tmp_path / "route.json").write_text('{"points": [[0, 9, 9], [60, 9, 9]]}')
-    command = [*FOGWALK, *"play field.png --headless --size 64x64 --route route.json --trace trace".split()]  # noqa: SIM905
+    options = "--headless --size 64x64 --route route.json --trace trace"
+    command = [*FOGWALK, "play", "field.png", *options.split()]
     with running(*command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}, start_new_session=True) as viewer:
         wait_until((tmp_path / "trace").exists, 30)
         children = psutil.Process(viewer.pid).children()

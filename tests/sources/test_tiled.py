@@ -167,6 +167,7 @@ def test_the_json_format_gives_the_same_map(tmx, tmp_path):
         (("</map>", '<imagelayer name="sky"><image source="x.png"/></imagelayer></map>'), "missing.*layer 'sky'"),
         (("</map>", things(thing('template="lost.tx"')) + "</map>"), r"lost\.tx, which is missing"),
         (('<map orientation="orthogonal" width="6"', '<map orientation="orthogonal" width="99999"'), "a side must be"),
+        (('"orthogonal" width="6"', '"isometric" width="0"'), "0x4 tiles"),
         (("</map>", ""), "not a Tiled map"),
     ],
 )

@@ -1,7 +1,7 @@
 """fogwalk build"""
 
 import gc
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,16 +45,14 @@ def _watch(source: Path, res: Path, map_id: str | None, **options: Any) -> None:
 
     check_map_id(map_id)
     draft = Draft(source, res, map_id, live=True, **options)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
+    with suppress(KeyboardInterrupt), settling(res / "map" / draft.map_id):
         for _ in edits(lambda: [draft]):
-            built_before, error_before = draft.built, draft.error
+            was_good, error_before = draft.built and not draft.error, draft.error
             draft.build()
-            if draft.built and not built_before:
-                stack.enter_context(settling(draft.built.folder))
             if draft.error:
                 if draft.error != error_before:
                     click.echo(f"Error: {draft.error}", err=True)
-            elif draft.built and (draft.built.changed or error_before or not built_before):
+            elif draft.built and (draft.built.changed or not was_good):
                 _report(draft.built)
 
 

@@ -21,7 +21,7 @@ from fogwalk_format.pictures import encode_grid
 from fogwalk_format.pyramid import Pyramid
 from fogwalk_format.records import PIXEL_ART, VERSION, Files, Manifest, check_limits, pack_stamps, parse
 
-from ..sources import Source, read_source
+from ..sources import Source, default_id, read_source
 from ..sources.settings import amended, usual_cell
 from ..sources.style import is_pixel_art
 from ..swaps import map_ids, read_table, staging, swap_in, write_table
@@ -68,13 +68,14 @@ def build(
     layout.check_map_id(map_id)
     with explained(source, res):
         read = read_source(Path(source), Path(res, "map"))
+    map_id = map_id or default_id(Path(source))
     return publish(read, res, map_id, quality=quality, background=background, preview=preview, progress=progress)
 
 
 def publish(
     read: Source,
     res: str | PathLike[str],
-    map_id: str | None,
+    map_id: str,
     *,
     progress: Progress,
     quality: int | None = None,
@@ -84,11 +85,10 @@ def publish(
 ) -> Built:
     """The rest of `build`, once the source has been read. Clients keep looking for edits to a `live` map."""
     with explained(read.name, res):
-        options = {
-            name: value for name, value in (("quality", quality), ("background", background)) if value is not None
-        }
-        read = replace(read, settings=amended(read.settings, "the options", **options))
-        folder = Path(res, "map", map_id or layout.as_map_id(read.name))
+        options = {"quality": quality, "background": background}
+        given = {name: value for name, value in options.items() if value is not None}
+        read = replace(read, settings=amended(read.settings, "the options", **given))
+        folder = Path(res, "map", map_id)
         for file in read.files:
             if file.resolve().is_relative_to(folder.parent.resolve() / folder.name):
                 raise BuildError(f"the source {file} is in the way; move it, or choose another --id or --out")
@@ -145,9 +145,10 @@ def _write_map(
 ) -> tuple[str, Overview]:
     """`painting` is a digest of its files. Returns what the receipt says of the pictures."""
     settings, before = source.settings, output.before
-    pixel_art = (
-        before.overview.pixel_art if before.overview and before.pictures.startswith(painting) else is_pixel_art(source)
-    )
+    if before.overview and before.pictures.startswith(painting):
+        pixel_art = before.overview.pixel_art
+    else:
+        pixel_art = is_pixel_art(source)
     pyramid = Pyramid(cells.size, settings.chunk, pixel_art=pixel_art)
     masks = {name: read(cells) for name, read in source.grids.items()}
     walls = masks.get("wall", np.zeros(cells.shape, bool))
@@ -155,9 +156,9 @@ def _write_map(
     spawn = choose_spawn(source, walls, cells)
 
     scenery = Scenery(source.cutouts(), LOSSLESS if pixel_art else settings.quality, output)
-    pictures, overview = painting + scenery.digest(pyramid.bounds), output.before.overview
+    pictures, overview = painting + scenery.digest(pyramid.bounds), before.overview
     paths = [layout.MINI, *map(pyramid.path, pyramid)]
-    if not (overview and output.before.pictures == pictures and all(map(output.keep, paths))):
+    if not (overview and before.pictures == pictures and all(map(output.keep, paths))):
         overview = cut(source, scenery, pyramid, output, progress)
     parts = write_front(source.front(cells, walls) if source.front else (), output, settings.scale or 1)
     occluders = Occluders([*scenery.occluders.all, *parts])

@@ -12,7 +12,7 @@ import watchfiles
 
 from fogwalk_format.errors import FogwalkError
 
-from ..sources import read_source
+from ..sources import default_id, read_source
 from ..sources.folder import PICTURE_SUFFIXES
 from .build import Built, explained, publish
 from .progress import progress_bar
@@ -31,7 +31,8 @@ class Draft:
     """The options are those of `publish`."""
 
     def __init__(self, source: Path, res: Path, map_id: str | None, **options: Any) -> None:
-        self.source, self._res, self._map_id, self._options = source, res, map_id, options
+        self.source, self._res, self._options = source, res, options
+        self.map_id = map_id or default_id(source)
         self.built: Built | None = None
         """The last good build."""
         self.warnings: list[str] = []
@@ -60,7 +61,7 @@ class Draft:
             paths = _around([self.source, *read.files])
             self._seen = {path: self._seen[path] if path in self._seen else _state(path) for path in paths}
             with progress_bar(self.source.name) as progress:
-                self.built = publish(read, self._res, self._map_id, progress=progress, **self._options)
+                self.built = publish(read, self._res, self.map_id, progress=progress, **self._options)
             self.warnings = read.warnings
         except FogwalkError as error:
             self.error = str(error)

@@ -9,6 +9,7 @@ from PIL import Image
 from fogwalk_format.layout import item_path
 from fogwalk_format.occluders import Item, Occluder, part_of_painting
 
+from ..sources.settings import PERSON
 from ..sources.source import Part
 from .jpeg import ENCODER
 from .publish import Output
@@ -17,15 +18,17 @@ from .webp import encode_lossless
 SHARE = 0.2  # of the painting's bytes
 LEAST_BUDGET = 2**15  # bytes; less is not worth saving, however plain the painting
 LISTING_BYTES = 48  # about what a part adds to its region
-SCRAP = 48  # px at scale 1, a person's height; a part that is smaller both ways hides little
 
 
 def write_front(parts: Iterable[Part], output: Output, scale: float) -> list[Occluder]:
-    """After the pictures. Scraps go last, from the largest, for as long as the parts stay within their share."""
+    """Call it once the pictures are written, since the parts have a share of their bytes.
+
+    Scraps, which are too small to hide a person, go last: from the largest, for as long as that share lasts.
+    """
     budget = max(SHARE * sum(entry.stamp.size for entry in output.files.values()), LEAST_BUDGET)
     occluders, scraps = [], []
     for part in parts:
-        if max(part.shape.size) < SCRAP * scale and not part.is_piece:
+        if max(part.shape.size) < PERSON * scale and not part.is_piece:
             scraps.append(part)
         else:
             occluders.append(_write(part, output))

@@ -19,6 +19,7 @@ from fogwalk_format.pictures import decode_grid, decode_levels
 from fogwalk_format.records import Manifest, parse
 from fogwalk_format.regions import Regions
 
+from ..sources.settings import PERSON
 from ..swaps import read_table
 from .publish import RECEIPT, Receipt
 
@@ -36,10 +37,7 @@ class Published:
         self._folder = folder
         self.manifest = parse((folder / layout.MANIFEST).read_bytes(), Manifest)
         self._pyramid = self.manifest.pyramid
-
-    @cached_property
-    def walls(self) -> Grid:
-        return self._grid(layout.WALK)
+        self.walls = self._grid(layout.WALK)
 
     @cached_property
     def _receipt(self) -> Receipt:
@@ -53,7 +51,7 @@ class Published:
     def summary(self, scale_advice: str) -> str:
         manifest, (rows, cols) = self.manifest, self._pyramid.levels[0].shape
         megabytes = sum(entry.stamp.size for entry in self._receipt.files.values()) / 1e6
-        scale = f"{manifest.scale:.3g}, so a person is {48 * manifest.scale:.0f} px tall"
+        scale = f"{manifest.scale:.3g}, so a person is {PERSON * manifest.scale:.0f} px tall"
         lines = {
             "size": "{}x{} px, {:.1f} MB".format(*manifest.size, megabytes),
             "chunks": "{} rows of {}, {}x{} px, at {} levels".format(
@@ -91,7 +89,7 @@ class Published:
         built = [listing.id for listing in read_table(self._folder.parent).maps]
         targets, beyond = {portal.to for portal in self.manifest.portals}, {}
         for to in targets.intersection(built):
-            with suppress(Damaged):  # A later release may have built it.
+            with suppress(Damaged, OSError):  # A later release may have built it, or a build be replacing it.
                 beyond[to] = Published(self._folder.parent / to)
         for portal in self.manifest.portals:
             where = "the portal at {:g}, {:g}".format(*portal.area)
@@ -130,11 +128,10 @@ class Published:
         canvas = Image.new("RGB", (-(-manifest.size[0] >> level), -(-manifest.size[1] >> level)))
         occluders = self._occluders.all
         pyramid = self._pyramid
-        pictures = {pyramid.path(chunk): pyramid.rect(chunk) for chunk in pyramid.under(pyramid.bounds, level)}
-        items = [(each.item.path, each.rect) for each in occluders if not each.item.is_mask]
-        if level:  # It has them drawn in.
-            items = []
-        for path, rect in [*pictures.items(), *items]:
+        pictures = [(pyramid.path(chunk), pyramid.rect(chunk)) for chunk in pyramid.under(pyramid.bounds, level)]
+        if not level:  # The others have them drawn in.
+            pictures += [(each.item.path, each.rect) for each in occluders if not each.item.is_mask]
+        for path, rect in pictures:
             with Image.open(self._folder / path) as picture:
                 lay(picture, rect)
         for mask, rect, *_ in (each for each in occluders if each.item.is_mask):

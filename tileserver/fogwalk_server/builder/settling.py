@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from fogwalk_format.errors import Damaged
 from fogwalk_format.files import write_atomically
 from fogwalk_format.layout import MANIFEST
 from fogwalk_format.records import Manifest, Stamp, parse
@@ -31,10 +32,12 @@ def settling(folder: Path) -> Iterator[None]:
 
 def _settle(folder: Path) -> None:
     """Make a live map what a plain build would have published, even if its source is broken by now."""
-    if not folder.parent.exists():  # It has been deleted, and taking its lock would make it again.
+    if not folder.parent.exists():  # Taking its lock would make it.
         return
-    with suppress(FileNotFoundError), staging(folder.parent):
+    with suppress(FileNotFoundError, Damaged), staging(folder.parent):
         receipt = parse((folder / RECEIPT).read_bytes(), Receipt)
+        if not receipt.live:
+            return
         manifest = msgspec.json.encode(replace(parse((folder / MANIFEST).read_bytes(), Manifest), live=False))
         files = receipt.files | {MANIFEST: Entry(Stamp.of(manifest))}
         write_atomically(folder / MANIFEST, manifest)

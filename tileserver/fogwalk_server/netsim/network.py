@@ -94,7 +94,8 @@ class Network:
         """
         answer = self._spoilt(exchange, answer)
         await self.wire.until_up()
-        await self.round_trips(1 + new_connection - upgrade / 2)
+        handshakes = 1 if new_connection else 0
+        await self.round_trips(handshakes + (0.5 if upgrade else 1))
         for released, pattern in list(self.holds.items()):
             if matches(exchange.path, pattern):
                 await released.wait()
@@ -122,8 +123,10 @@ class Network:
         await self.wire.cross(sent_at, self._jitter.uniform(-1, 1))
 
     def _spoilt(self, exchange: Exchange, answer: Answer) -> Answer:
-        for index, fault in enumerate(self._faults + self._link_faults):
-            self._attempts[exchange.path] += index == 0
+        faults = self._faults + self._link_faults
+        if faults:  # Otherwise a long run would remember every path for nothing.
+            self._attempts[exchange.path] += 1
+        for index, fault in enumerate(faults):
             attempt = self._attempts[exchange.path]
             # Each decision has dice of its own, so the order in which requests arrive changes nothing.
             random = Random(f"{self._seed} {index} {attempt} {exchange.path!a}")

@@ -65,11 +65,8 @@ class MapServer:
             case "/":
                 return await self._page(request)
             case "/health":
-                return (
-                    self._respond.text("ok\n")
-                    if await asyncio.to_thread(self._maps.is_dir)
-                    else self._respond.error(503)
-                )
+                is_well = await asyncio.to_thread(self._maps.is_dir)
+                return self._respond.text("ok\n") if is_well else self._respond.error(503)
             case "/metrics":
                 return self._respond.text(self._metrics())
             case _:
@@ -92,12 +89,7 @@ class MapServer:
         families = [
             ("responses_total", "counter", "Responses, by status.", statuses),
             ("sent_bytes_total", "counter", "Bytes of response bodies.", {"": self._sent}),
-            (
-                "disk_reads_total",
-                "counter",
-                "Files read from disk, for want of a cached copy.",
-                {"": self._store.reads},
-            ),
+            ("disk_reads_total", "counter", "Files read from disk, being in no cache.", {"": self._store.reads}),
             ("cache_bytes", "gauge", "Bytes in the memory cache.", {"": self._store.used}),
         ]
         lines = []

@@ -58,7 +58,8 @@ class Store:
             stored = await asyncio.get_running_loop().run_in_executor(None, self._read, path, before)
         finally:
             del self._reading[path]
-        self.reads += stored is not before
+        if stored and stored is not before:
+            self.reads += 1
         if dropped := self._files.pop(path, None):
             self.used -= dropped.weight
         if stored and stored.weight <= self._budget:

@@ -5,12 +5,12 @@ from pathlib import Path
 from fogwalk_format.errors import BuildError
 
 from .folder import read_folder, read_picture
-from .links import linked
+from .links import default_id, linked
 from .source import Source
 from .tiled import TILED_SUFFIXES, read_tiled
 from .uvtt import UVTT_SUFFIXES, read_uvtt
 
-__all__ = ["Source", "read_source"]
+__all__ = ["Source", "default_id", "read_source"]
 
 _NOT_MAPS = {
     ".world": "a Tiled world, which only arranges maps; build each of its maps",

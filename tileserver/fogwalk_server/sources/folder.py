@@ -73,16 +73,15 @@ def read_folder(folder: Path) -> Source:
     warnings = [f"{entry} is ignored; a source folder's names are {known}" for entry in unused]
     warnings += [f"{file} is not placed by any [[occluder]]" for file in pictures.pictures() if file not in placements]
     warnings += [f"map.toml inverts {name}, but there is no such mask" for name in settings.invert if name not in masks]
-    cutouts, others = partial(_cutouts, placements), [*masks.values(), *placements]
     return Source(
         folder.resolve().name,
         painting,
         files,
         settings,
         grids,
-        cutouts,
-        others,
-        precut.files if precut else {},
+        cutouts=partial(_cutouts, placements),
+        other_files=[*masks.values(), *placements],
+        precut=precut.files if precut else {},
         warnings=warnings,
         scale_advice=_scale_advice(settings, folder / "map.toml"),
         front=partial(read_front, masks["front"], settings) if "front" in masks else None,

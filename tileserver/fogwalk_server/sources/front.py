@@ -122,7 +122,7 @@ class _Front:
             return
         is_cut, squares = max(whole[2:]) > PIECE, Tiling(self._cells.size, (PIECE, PIECE))
         areas = [squares.rect(square).clipped(whole) for square in squares.under(whole).cells()] if is_cut else [whole]
-        line, overlap = self._foot_line(runs), OVERLAP * is_cut
+        line, overlap = self._foot_line(runs), OVERLAP if is_cut else 0
         for area in areas:
             shape = self._shape(runs, area)
             if box := shape.getbbox():

@@ -17,15 +17,19 @@ from .tiled import TILED_SUFFIXES
 from .uvtt import UVTT_SUFFIXES
 
 
+def default_id(source: Path) -> str:
+    return as_map_id(source.resolve().name if source.is_dir() else source.stem)
+
+
 def linked(source: Source, path: Path, published: Path | None) -> Source:
     """Look beside a source for the maps that its portals name, by their id or else by the name in their settings.
 
     An id that is among the `published` maps already is taken at its word.
     """
-    found = {as_map_id(link.stem) for link in source.links}
+    found = set(map(default_id, source.links))
     if not (wanted := {portal.to for portal in source.settings.portal} - found):
         return source
-    siblings = {as_map_id(each.name if each.is_dir() else each.stem): each for each in _siblings(path)}
+    siblings = {default_id(each): each for each in _siblings(path)}
     ids = {to: to for to in wanted if to in siblings}
     if unknown := [to for to in wanted.difference(ids) if not (published and (published / to).is_dir())]:
         by_name = {name.casefold(): map_id for map_id, each in siblings.items() for name in _names(each, map_id)}

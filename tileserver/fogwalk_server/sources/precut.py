@@ -25,7 +25,11 @@ class Precut:
             raise BuildError(f"{folder} is cut into {rows} rows of {cols} chunks, but {row}/{col}.jpg is missing")
         (width, height), last = _size(files[0, 0]), _size(files[rows - 1, cols - 1])
         self.size: Size = (cols - 1) * width + min(last[0], width), (rows - 1) * height + min(last[1], height)
-        self.chunk = max(width, DEFAULT_CHUNK[0] * (cols == 1)), max(height, DEFAULT_CHUNK[1] * (rows == 1))
+        # A lone row or column may be of short chunks, which do not tell how large a whole one is.
+        self.chunk = (
+            width if cols > 1 else max(width, DEFAULT_CHUNK[0]),
+            height if rows > 1 else max(height, DEFAULT_CHUNK[1]),
+        )
         self._pyramid = Pyramid(self.size, self.chunk)
         self.files = {self._pyramid.path(Chunk(*cell)): file for cell, file in sorted(files.items())}
 

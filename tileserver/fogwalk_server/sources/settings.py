@@ -38,6 +38,7 @@ from fogwalk_format.records import (
 Mask = Literal["wall", "sight", "brush", "height", "front"]
 DEFAULT_CELL = 10
 USUAL_TILE = 32  # px, at scale 1
+PERSON = 48  # px tall, at scale 1
 MAX_BYTES = 16 * 2**20
 
 
@@ -171,8 +172,8 @@ def read_settings(file: Path | None) -> Settings:
     except UnicodeDecodeError:
         raise BuildError(f"{file} is not UTF-8 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        line = re.search(r"at line (\d+)", str(error))
-        quoted = f": {text.split(chr(10))[int(line[1]) - 1][:80]!r}" if line else ""
+        found, lines = re.search(r"at line (\d+)", str(error)), text.split("\n")
+        quoted = f": {lines[int(found[1]) - 1][:80]!r}" if found else ""
         raise BuildError(f"{file} is not valid TOML: {error}{quoted}") from None
 
 

@@ -58,7 +58,7 @@ def read_uvtt(file: Path) -> Source:
     squares, origin = content.resolution.map_size, content.resolution.map_origin
     if not (content.image and squares.x > 0 and squares.y > 0):
         raise BuildError(f"{file} has no picture, or no size")
-    painting = Art(file, content.image)
+    painting, settings = Art(file, content.image), read_sidecar(file)
     width, height = painting.size
 
     def place(vector: _Vector) -> Point:
@@ -73,7 +73,6 @@ def read_uvtt(file: Path) -> Source:
         start, end = map(place, portal.bounds)
         return Door.along(start, end, is_open=not (portal.closed or is_window), window=is_window)
 
-    settings = read_sidecar(file)
     # An object or a pillar is solid, so that the fog does not take its inside for a hidden room.
     walls = [outline(line, PILLAR) for line in content.line_of_sight]
     walls += [outline(line, OBJECT) for line in content.objects_line_of_sight]

@@ -44,6 +44,8 @@ class Lattice:
         self._slope = (self.tile[self._axis] - self._side) // 2  # px that a hexagon's point takes up
 
         self.cols, self.rows = _extent(layers) if tiled.infinite else (range(tiled.width), range(tiled.height))
+        if not (self.cols and self.rows):
+            raise BuildError(f"the map is {tiled.width}x{tiled.height} tiles, and needs at least one")
         bounds = self._bounds()
         if not self.is_orthogonal:  # Upper storeys are often layers that are moved up, and Tiled makes room for them.
             low, high = np.floor(np.min([(0, 0), *offsets], axis=0)), np.ceil(np.max([(0, 0), *offsets], axis=0))

@@ -137,8 +137,9 @@ def colour_of(text: str) -> tuple[int, int, int, int] | None:
     >>> colour_of("#80ff0001"), colour_of("00ff00"), colour_of("")
     ((255, 0, 1, 128), (0, 255, 0, 255), None)
     """
+    digits = text.removeprefix("#")
     try:
-        alpha, red, green, blue = bytes.fromhex("ff" * (len(text) < 8) + text.removeprefix("#"))
+        alpha, red, green, blue = bytes.fromhex(digits if len(digits) == 8 else f"ff{digits}")
     except ValueError:
         return None
     return red, green, blue, alpha
