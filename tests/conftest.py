@@ -1,4 +1,5 @@
 import gc
+import signal
 import sys
 
 import pyglet
@@ -11,6 +12,11 @@ from tests.support import PATIENCE, lacking  # noqa: E402
 
 pyglet.options.headless = sys.platform == "linux"
 pyglet.options.shadow_window = False
+
+# Under nohup, or in the background of a script, these are ignored, and would be by the programs that tests signal.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if sys.platform != "win32":
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def move_home(monkeypatch, home):

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from html.parser import HTMLParser
 from types import SimpleNamespace
@@ -268,3 +268,13 @@ async def test_it_can_be_mounted_behind_someones_authentication(server):
             f"play {url}/game/tiles --map"
             in (await asyncio.to_thread(ask, url, "/game/tiles/", Key="open"))[2].decode()
         )
+
+
+@pytest.mark.parametrize("turns", range(5))
+async def test_a_connection_that_comes_as_the_server_stops_is_closed(no_gc, turns):
+    async with listening(web.Application()) as url:
+        client = socket.create_connection(address_of(url), PATIENCE)
+        for _ in range(turns):
+            await asyncio.sleep(0)
+    with client, suppress(ConnectionResetError):
+        assert await asyncio.to_thread(client.recv, 1) == b""

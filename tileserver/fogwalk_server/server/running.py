@@ -92,8 +92,17 @@ async def accepting(protocol: Callable[[], asyncio.Protocol], host: str, port: i
         if getattr(error, "errno", None) == errno.EADDRINUSE:  # Windows has obscure words for it.
             cause = "it is already in use"
         raise FogwalkError(f"cannot listen on {host} port {port} ({cause}); try another --host or --port") from None
-    with closing(server):
+    try:
         yield str(URL.build(scheme="http", host=host or "0.0.0.0", port=server.sockets[0].getsockname()[1]))
+    finally:
+        await _stop_accepting(server)
+
+
+async def _stop_accepting(server: asyncio.Server) -> None:
+    """asyncio leaks a connection that it has accepted and not yet set up. After a timer, there is none such."""
+    with closing(server):
+        await asyncio.sleep(0.001)
+    await asyncio.sleep(0.001)  # So that their protocols know of them, and can close them.
 
 
 def make_access_log(stream: TextIO) -> logging.Logger:
