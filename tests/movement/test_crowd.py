@@ -202,13 +202,20 @@ def test_bystanders_step_aside():
     assert np.median(frames[-1, 40:, 0]) < 700, "they are swept along"
 
 
-def test_those_who_fill_a_dead_end_are_slipped_past_in_the_end():
-    walls = corridor(2)
-    walls.close("door", (640, 290, 10, 20))
-    crowd, ids = muster(walls, [(300, 300), (570, 300), (590, 300), (610, 300), (630, 300)])
-    crowd.send([0], (620, 300))
-    assert film(crowd, ids, 10)[-1, 0] == pytest.approx((620, 300), abs=20)
+def test_those_who_cannot_get_out_of_the_way_are_slipped_past():
+    crowd, _ = muster(corridor(2), [(200, 300), (450, 300), (470, 300), (490, 300)], speed=[200, 0, 0, 0])
+    crowd.send([0], (900, 300))
+    assert film(crowd, [0], 9)[-1, 0] == pytest.approx((900, 300))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bands_that_cross_in_a_maze_of_single_file_all_arrive(seed):
+    dice = np.random.default_rng(seed)
+    starts, goals = (dice.choice(16, (2, 4), replace=False)[..., None] // (1, 4) % 4 * 40 + 30).repeat(3, axis=1)
+    crowd, ids = muster(walls_from(maze(dice, 4, 2)), starts, goals, radius=np.repeat([8, 10], 6))
+    ends = film(crowd, ids, 60)[-1]
     assert not crowd.is_walking(ids).any()
+    assert np.linalg.norm(ends - goals, axis=1).max() < 90
 
 
 def test_each_size_takes_the_gap_that_it_fits():
@@ -329,7 +336,7 @@ def test_no_crush_or_speed_forces_anyone_through_a_thin_wall():
 @pytest.mark.parametrize("sizes", [[8], [5, 9], [1, 4, 9, 60]])
 def test_contacts_are_those_that_trying_every_pair_finds(sizes):
     dice = np.random.default_rng(1)
-    points, radii = dice.uniform(0, 900, (400, 2)) @ (1, 1j), dice.choice(sizes, 400).astype(float)
+    points, radii = dice.uniform(-600, 300, (400, 2)) @ (1, 1j), dice.choice(sizes, 400).astype(float)
     first, second, _ = near_pairs(points, radii)
     pairs = [
         (a, b) for a, b in combinations(range(400), 2) if abs(points[a] - points[b]) < NOTICE * (radii[a] + radii[b])

@@ -3,7 +3,7 @@
 import json
 import math
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
@@ -160,6 +160,20 @@ def test_a_held_button_follows_the_pointer_round_walls(player, tmp_path):
     player.do("mouseup", 1)
     _, released = player.until(lambda frame: True)["player"]
     assert player.at_rest()["player"][1] <= released + 201  # Where the pointer last was.
+
+
+@pytest.mark.parametrize(("count", "actors"), [(12, 12), (40, 24)])
+def test_the_nearest_creatures_of_any_kind_are_sorted_among_the_occluders(tmp_path, new_window, count, actors):
+    from fogwalk import MapView
+    from fogwalk.viewer.game import Game
+
+    kinds = ["slime"] * (count - 1) + ["bat"]
+    markers = ", ".join(f'{{ kind = "{kind}", at = [{400 + 5 * n}, 300] }}' for n, kind in enumerate(kinds))
+    make_map(tmp_path, size=(800, 600), toml=f"spawn = [390, 300]\nmarker = [{markers}]")
+    with closing(Game(MapView(new_window((640, 360)), tmp_path, fog="off"))) as game:
+        wait_until(lambda: game.update(0) or game.walker)
+        assert [actor.feet[0] for actor in game.actors()] == [390, *range(400, 400 + 5 * actors, 5)]
+        game.draw()
 
 
 def test_monsters_gather_round_a_player_who_comes_near_and_go_home_afterwards(tmp_path, new_window):

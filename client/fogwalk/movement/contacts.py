@@ -44,7 +44,7 @@ def find_contacts(units: Units, dt: float) -> Contacts:
     are_mates = goals.take(first) == goals.take(second)
     is_hosted = ~are_mates
     if is_hosted.any():
-        reach = units.radius / 2 + np.abs(strides)  # A goal that follows a unit is up to a step behind it.
+        reach = units.radius + np.abs(strides)  # A goal that follows a unit is up to a step behind it.
         is_swapped = np.abs(units.at.take(first) - goals.take(second)) < reach.take(first)
         first, second = np.where(is_swapped, second, first), np.where(is_swapped, first, second)
         is_hosted &= np.abs(units.at.take(second) - goals.take(first)) < reach.take(second)
@@ -93,7 +93,7 @@ def _candidates(points: Points, radii: Numbers) -> tuple[Indices, Indices]:
 
 def _squares(points: Points, side: float) -> tuple[Indices, Indices, int]:
     """Sort points by the square that each is in: their order, their squares' numbers, and the numbers in a row."""
-    cols, rows = (points.real / side).astype(np.intp), (points.imag / side).astype(np.intp)
+    cols, rows = (((axis - axis.min()) / side).astype(np.intp) for axis in (points.real, points.imag))
     stride = int(cols.max()) + 3
     # With the index as part of each key, the quick sort gives the same order as a stable one.
     keys, order = np.divmod(np.sort((rows * stride + cols) * len(points) + np.arange(len(points))), len(points))

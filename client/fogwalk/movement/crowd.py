@@ -171,7 +171,7 @@ class Crowd:
         self._now += dt
         units.is_arriving = units.is_walking.copy()
         if self._now >= self._next_aim:
-            self._next_aim = self._now + AIM_EVERY * min(len(units) / THRONG, 1)
+            self._next_aim = self._now + AIM_EVERY * min(math.sqrt(len(units) / THRONG), 1)
             self._is_still &= not self._steering.aim(self._now)
         if self._is_still and not units.is_walking.any():
             return
@@ -186,7 +186,7 @@ class Crowd:
         wishes = np.where(units.is_walking, course * reach, (AMBLE * units.nudge + units.aside) * stride)
         blocks = find_blocks(units, contacts, wishes, left)
         is_up_against = make_way(units, blocks, wishes, left, heading * (out_of_range < -DEPTH * units.radius))
-        moves = give_way(units, blocks, wishes, dt) * ease_off(contacts, wishes)
+        moves = give_way(units, blocks, wishes, dt) * ease_off(units, contacts, wishes)
         moves = _at_most(moves + pushes(contacts, units.radius, moves), np.maximum(stride, SHOVE * dt))
         least = FRICTION * units.radius * ~units.is_walking
         moved = self._moved(moves * (np.abs(moves) > least))

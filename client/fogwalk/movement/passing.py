@@ -2,11 +2,12 @@
 
 Two that meet both turn to their right, and those behind follow suit, so crowds pass as wholes or in two lanes.
 
-    > > > < < <              < < <  \\           #############
-    > > > < < <    then    \\  > > >             > > > < < <     With no room for that, one side backs out.
-                                                 #############
+    > > > < < <                < < <
+    > > > < < <    becomes     < < <
+                                 > > >
+                                 > > >
 
-One that stands steps aside, unless it is the other's host.
+With no room for that, one side backs out. One that stands steps aside, unless it is the other's host.
 """
 
 import math
@@ -57,14 +58,15 @@ def slip_through(units: Units, contacts: Contacts, headings: Points, dt: float) 
     if are_mates.all():
         return contacts
     headings = headings * units.is_walking
-    are_at_odds = ~(are_mates | is_hosted) & (dot(headings.take(first), headings.take(second)) <= 0)
+    are_at_odds = ~are_mates & (dot(headings.take(first), headings.take(second)) <= 0)
+    is_tight = are_at_odds & (units.ends_by_wall.take(first) | units.ends_by_wall.take(second))
     is_opposed = np.zeros(len(units), bool)
-    is_tight = are_at_odds & (units.is_by_wall.take(first) | units.is_by_wall.take(second))
-    is_opposed[first[is_tight]] = is_opposed[second[is_tight]] = True
+    is_opposed[first[is_tight & ~is_hosted]] = is_opposed[second[is_tight]] = True
     is_slipping = units.is_walking & (units.delay > PATIENCE)
     is_stuck = units.is_walking & (dot(units.velocity, headings) < HELD_UP * units.speed)
     units.delay = np.minimum(units.delay + dt * (is_opposed & (is_stuck | is_slipping)), PATIENCE + GRACE)
-    return contacts.only(~(are_at_odds & (is_slipping.take(first) | is_slipping.take(second))))
+    is_ignored = are_at_odds & ((is_slipping.take(first) & ~is_hosted) | is_slipping.take(second))
+    return contacts.only(~is_ignored)
 
 
 def get_past(units: Units, contacts: Contacts, headings: Points, left: Numbers, dt: float) -> Points:
@@ -92,7 +94,7 @@ def _dodge(units: Units, meetings: _Meetings, headings: Points, left: Numbers, d
     alignment = dot(heading, headings.take(other))
     meets = ~(is_mate | is_host) & (alignment < -ONCOMING) & ((bearing * KEEP_RIGHT).real > IN_FRONT)
     follows = (alignment > 0) & (bearing.real > IN_FRONT)
-    yields = units.is_by_wall.take(other) & (~units.is_by_wall.take(one) | (left.take(one) > left.take(other)))
+    yields = units.ends_by_wall.take(other) & (~units.ends_by_wall.take(one) | (left.take(one) > left.take(other)))
     turns = np.where(meets, np.where(yields, RETREAT, DODGE), follows * FOLLOWING * units.dodge.take(other))
     wanted = np.zeros(len(units))
     np.maximum.at(wanted, one, turns)

@@ -47,8 +47,6 @@ class Route:
 class Routes:
     def __init__(self, walls: Walls, units: Units) -> None:
         self.of: dict[int, Route] = {}
-        self.sought: dict[int, complex] = {}
-        """The goal of each request."""
         self._finder = _Finder(walls, units, self.of)
         self._units = units
         self._numbers = count(1)
@@ -59,8 +57,8 @@ class Routes:
         units = self._units
         for group in groups(units.goal[who]):
             number, first = next(self._numbers), who[group[0]]
-            units.request[who[group]], self.sought[number] = number, complex(units.goal[first])
-            asked = _Request(number, self.sought[number], int(units.width[first]), now)
+            units.request[who[group]] = number
+            asked = _Request(number, complex(units.goal[first]), int(units.width[first]), now)
             self._searches.appendleft((number, self._finder.search(asked, units.id[who[group]], nodes[group])))
 
     def work(self, steps: int) -> None:
@@ -70,7 +68,6 @@ class Routes:
             for _ in range(TURN):
                 steps -= 1
                 if next(search, True):
-                    del self.sought[number]
                     break
             else:
                 self._searches.append((number, search))
@@ -84,7 +81,6 @@ class Routes:
         if self._searches:
             awaited = set(self._units.request.tolist())
             self._searches = deque(each for each in self._searches if each[0] in awaited)
-            self.sought = {number: self.sought[number] for number, _ in self._searches}
         if self.of:
             for number in self.of.keys() - set(self._units.route.tolist()):
                 del self.of[number]

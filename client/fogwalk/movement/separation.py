@@ -19,6 +19,7 @@ AHEAD = 0.2  # the cosine of the angle within which a neighbour is in the way
 SWERVE, WIDEST = 2, 2  # the tangent of a turn aside: for one neighbour that is close, and at most
 TURNING, BRAKING, STARTING = 0.1, 0.03, 0.25  # seconds
 SNUG, CRUSH = 1.05, 0.85  # of touching: a unit slows as it presses on another from the one, and halts at the other
+GLANCE = 0.35  # the cosine of the angle beyond which one that is by a wall only brushes past
 SPARE = 1  # radii nearer than the latecomer that a unit may stay
 WANE = 0.1  # radii by which a nudge's limit falls at each unit, so that none goes round for ever
 
@@ -57,7 +58,7 @@ def give_way(units: Units, blocks: Blocks, moves: Points, dt: float) -> Points:
     lengths = np.maximum(np.abs(moves), 1e-9)
     bearings = normal * (moves.conj() * (1 / lengths)).take(behind)  # As seen along the move.
     aside = np.bincount(behind, closeness * np.maximum(bearings.real, 0) * bearings.imag, len(moves))
-    units.swerve += (np.clip(-SWERVE * aside, -WIDEST, WIDEST) - units.swerve) * (1 - math.exp(-dt / TURNING))
+    units.swerve += ((-SWERVE * aside).clip(-WIDEST, WIDEST) - units.swerve) * (1 - math.exp(-dt / TURNING))
     turns = (1 + 1j * units.swerve) / np.sqrt(1 + units.swerve**2)
     moves = moves * turns
 
@@ -69,13 +70,14 @@ def give_way(units: Units, blocks: Blocks, moves: Points, dt: float) -> Points:
     return moves * units.pace
 
 
-def ease_off(contacts: Contacts, moves: Points) -> Numbers:
+def ease_off(units: Units, contacts: Contacts, moves: Points) -> Numbers:
     """The share of each move that crushes nobody, whoever has right of way."""
     first, second, normal, distance, touching, *_ = contacts.only(contacts.distance < SNUG * contacts.touching)
     share = np.maximum((distance / touching - CRUSH) * (1 / (SNUG - CRUSH)), 0)
     shares = np.ones(len(moves))
+    glancing = GLANCE * np.abs(moves) * units.ends_by_wall  # Or one that is wedged in a corner could not get out.
     for who, towards in (first, normal), (second, -normal):
-        np.minimum.at(shares, who, np.where(dot(moves.take(who), towards) > 0, share, 1))
+        np.minimum.at(shares, who, np.where(dot(moves.take(who), towards) > glancing.take(who), share, 1))
     return shares
 
 
@@ -87,9 +89,11 @@ def make_way(units: Units, blocks: Blocks, moves: Points, left: Numbers, inwards
     goes `inwards`, so that those who are well in range fan out.
     """
     cases = np.flatnonzero(~units.is_walking.take(blocks.ahead))
-    if not units.is_walking.take(blocks.behind.take(cases)).any():
-        cases = cases[:0]
     behind, ahead = blocks.behind.take(cases), blocks.ahead.take(cases)
+    is_up_against = np.zeros(len(moves), bool)
+    if not units.is_walking.take(behind).any():
+        units.nudge[:] = units.nudge_limit[:] = 0
+        return is_up_against
     limits = np.where(units.is_walking, left, units.nudge_limit) - WANE * units.radius
     nudges = np.zeros(len(moves), complex)
     normal = blocks.normal.take(cases)
@@ -98,7 +102,6 @@ def make_way(units: Units, blocks: Blocks, moves: Points, left: Numbers, inwards
     units.nudge_limit[:] = 0
     np.maximum.at(units.nudge_limit, ahead, limits.take(behind))
     units.nudge = nudges * (left < units.nudge_limit - SPARE * units.radius) / np.maximum(np.abs(nudges), 1e-9)
-    is_up_against = np.zeros(len(moves), bool)
     is_up_against[behind] = True
     return is_up_against
 

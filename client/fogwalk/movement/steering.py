@@ -20,7 +20,7 @@ from .units import Units, groups
 SIGHT = 96  # cells within which a unit looks for a straight way to its goal
 LOOKS = (48, 24, 12, 6, 3, 2, 1)  # nodes ahead to try as the waypoint
 LONGEST_AIM = 0.7  # seconds
-DRIFT = 0.4  # of the way left
+DRIFT = 0.6  # of the way left
 RENEWAL = 2  # Units up to this many times as far off as one that needs a new route are given it too.
 SHORTEST_LIFE, LONGEST_LIFE = 0.25, 6  # seconds, of a route whose walls or goal have changed
 PACKING = 1.6  # ground that a settled crowd covers, over that of its bodies
@@ -101,12 +101,13 @@ class Steering:
         self._renew(who[is_wanting], starts[is_wanting], room, now)
 
         looking = np.flatnonzero(left[0] < np.inf)
-        for nodes, beyond in zip(ahead, left, strict=True):
-            if not len(looking):
-                break
-            sees = room.sees(starts[looking], nodes[looking])
-            found, looking = looking[sees], looking[~sees]
-            units.waypoint[who[found]], units.beyond[who[found]] = room.points(nodes[found]), beyond[found]
+        for looks in slice(0, 1), slice(1, None):  # In the open, the farthest will do.
+            nodes, beyond = ahead[looks, looking], left[looks, looking]
+            sees = room.sees(np.tile(starts[looking], (len(nodes), 1)), nodes.reshape(-1, 2)).reshape(beyond.shape)
+            is_found = sees.any(axis=0)
+            best, found = (sees.argmax(axis=0)[is_found], is_found), who[looking[is_found]]
+            units.waypoint[found], units.beyond[found] = room.points(nodes[best]), beyond[best]
+            looking = looking[~is_found]
 
         gaps = np.abs(units.waypoint[who] - units.at[who])
         seconds = np.where(units.beyond[who] > 0, gaps / 2 / np.maximum(units.speed[who], 1e-9), np.inf)

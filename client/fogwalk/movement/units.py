@@ -29,7 +29,7 @@ class Units:
         self.dodge = np.zeros(0)
         """The angle by which it turns to its right, to get past strangers."""
         self.delay = np.zeros(0)
-        """The seconds for which they have lately held it up."""
+        """The seconds for which strangers have lately held it up."""
         self.aside = np.zeros(0, complex)
         """Where one that stands steps to let them by, as a share of its speed."""
 
@@ -83,6 +83,8 @@ class Units:
         return indices[is_here], ids[~is_here]
 
     def find(self, ids: Indices) -> Indices:
+        if np.array_equal(ids, self.id):
+            return np.arange(len(ids))
         indices, unknown = self.lookup(ids)
         if len(unknown):
             raise InvalidValue(f"there is no unit with the id {unknown[0]}")

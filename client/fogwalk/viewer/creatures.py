@@ -50,8 +50,8 @@ class Creatures:
         if not len(awake := self._awake):
             return
         if len(self._chasers):
-            self._crowd.place(PLAYER, [player], self._radius, speed=0)
-            self._crowd.send(self._chasers, player)
+            self._crowd.place(PLAYER, [player], self._radius)
+            self._crowd.send(self._chasers, self._crowd.positions(PLAYER))
         self._crowd.update(dt)
         self._positions[awake] = self._crowd.positions(awake)
         for figures, first, last in zip(self.figures.values(), self._firsts, self._firsts[1:], strict=False):

@@ -77,13 +77,14 @@ class Figures:
         return actors
 
     def draw_together(self, which: Numbers, camera: Camera) -> None:
-        """In one draw, and so not sorted among the occluders."""
+        """In one draw, and so sorted only among themselves."""
         if not len(which):
             return
         frame = _frame(self.name, DOWN, 0)
         if is_tiny(camera, self.scale):
             draw_quads(self.name, camera, self.positions[which, None], self._colour_at)
             return
+        which = which[self.positions[which, 1].argsort()]
         offsets = (CORNERS * (frame.width, frame.height) - FEET) * (SHEET_SCALE, -SHEET_SCALE) * self.scale
         frames = np.stack([self._columns(which), 3 - self._facing[which]], axis=1)
         parts = (frames[:, None] + CORNERS) / (COLUMNS, 4)

@@ -17,7 +17,7 @@ SPEED = 260  # px a second
 REACH = 60  # px from which a door can be worked
 ALLIES = 1  # Their team.
 ALLY_SIGHT = 260  # px
-MOST_ACTORS = 8  # of each kind; those farther from the player are drawn together, under the occluders
+MOST_ACTORS = 24  # creatures; those farther from the player are drawn together, under the occluders
 PLAYER = np.array([0])
 LONGEST_STEP = 0.1  # seconds; after a stall the player should not leap
 
@@ -103,15 +103,14 @@ class Game:
 
     def _creatures_shown(self) -> list[Shown]:
         """Those in view and in sight."""
-        view, shown = self.view, []
+        view, seen = self.view, {}
+        for figures in self._creatures.figures.values() if view.world and self._creatures else ():
+            if len(near := figures.within(view.camera.view.grown(REACH * view.scale))):
+                seen[figures] = near[view.is_visible(figures.positions[near])]
+        gaps = {each: np.hypot(*(each.positions[which] - self._player.positions).T) for each, which in seen.items()}
         most = 0 if is_tiny(view.camera, view.scale) else MOST_ACTORS
-        for creatures in self._creatures.figures.values() if view.world and self._creatures else ():
-            if len(near := creatures.within(view.camera.view.grown(REACH * view.scale))):
-                seen = near[view.is_visible(creatures.positions[near])]
-                if 0 < most < len(seen):
-                    seen = seen[np.hypot(*(creatures.positions[seen] - self._player.positions).T).argpartition(most)]
-                shown.append(Shown(creatures, seen[:most], seen[most:]))
-        return shown
+        too_far = np.sort(np.concatenate([*gaps.values(), [np.inf]])).take(most, mode="clip")
+        return [Shown(each, which[gaps[each] < too_far], which[gaps[each] >= too_far]) for each, which in seen.items()]
 
     def _actors(self, shown: list[Shown]) -> list[Actor]:
         actors = self._player.actors(PLAYER, self.view.camera)

@@ -71,8 +71,8 @@ class Hud:
         if (manifest := self._game.view.manifest) is None:
             return None
         window = self._game.view.camera.screen.viewport
-        scale = min(MINIMAP_SIDE, window.width / 3, window.height / 3) / max(manifest.size)
-        width, height = (max(round(side * scale), 1) for side in manifest.size)
+        side = min(MINIMAP_SIDE, window.width / 3, window.height / 3)
+        *_, width, height = Minimap.fitted(Rect(0, 0, side, side), manifest.size).box
         box = Rect(round(window.width) - MARGIN - width, round(window.height) - MARGIN - height, width, height)
         return Minimap(box, manifest.size)
 
