@@ -55,7 +55,9 @@ def shared(path):
 
 
 def fogwalk(*arguments, **options):
-    return subprocess.run([*FOGWALK, *map(str, arguments)], capture_output=True, text=True, timeout=PATIENCE, **options)
+    # With -B, since under a test's limit on file size Python would cache half of a module, and break every later run.
+    command = [sys.executable, "-B", "-m", "fogwalk", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
 
 
 def assert_fails(result, *words, status=1):
