@@ -43,7 +43,6 @@ def measured(*command, before=lambda: None):
 
 
 LAUNCHER = """import os, resource, subprocess, sys
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An install has its bytecode, and so have all runs but the first.
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 

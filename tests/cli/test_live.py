@@ -10,10 +10,21 @@ import pytest
 from PIL import Image
 
 from fogwalk import MapClient, build
-from fogwalk.testing import wait_until
 from fogwalk_format.files import patiently
 from fogwalk_server.live import ChildBuilder
-from tests.support import FOGWALK, listening, manifest_of, needs_signals, picture, running, snapshot, solid, write_tiled
+from tests.support import (
+    FOGWALK,
+    PATIENCE,
+    listening,
+    manifest_of,
+    needs_signals,
+    picture,
+    running,
+    snapshot,
+    solid,
+    wait_until,
+    write_tiled,
+)
 
 
 def paint(file, colour):
@@ -40,7 +51,7 @@ def is_named(folder, name):
 
 def until_told(builder, words):
     """Wait for a round of builds whose errors have these words or, with none, that has no errors."""
-    wait_until(lambda: (told := builder.take()) is not None and (words in "".join(told) if words else not told), 20)
+    wait_until(lambda: (told := builder.take()) is not None and (words in "".join(told) if words else not told))
 
 
 def test_every_file_of_a_tiled_map_and_of_those_it_leads_to_is_followed(tmp_path):
@@ -51,26 +62,26 @@ def test_every_file_of_a_tiled_map_and_of_those_it_leads_to_is_followed(tmp_path
         assert builder.wait() == []
         folder = builder.res / "map/town"
         paint(sheet, (0, 200, 0))
-        wait_until(lambda: shows(folder, (0, 200, 0)), 20)
+        wait_until(lambda: shows(folder, (0, 200, 0)))
 
         (maps / "town.toml").write_text("name = ")
         until_told(builder, "town.toml is not valid TOML")
         assert shows(folder, (0, 200, 0))
         (maps / "town.toml").write_text('name = "Hamlet"')
         until_told(builder, "")
-        wait_until(lambda: is_named(folder, "Hamlet"), 20)
+        wait_until(lambda: is_named(folder, "Hamlet"))
         (maps / "town.toml").unlink()
-        wait_until(lambda: is_named(folder, "town"), 20)
+        wait_until(lambda: is_named(folder, "town"))
 
         to_cave = '<properties><property name="dest_map" value="cave.tmx"/></properties>'
         portal = f'<objectgroup><object x="0" y="0" width="16" height="16">{to_cave}</object></objectgroup>'
         write_tiled(town, "../art/sheet.png", 16, more=portal)
-        wait_until(lambda: unless_swapping(lambda: manifest_of(folder).portals), 20)
+        wait_until(lambda: unless_swapping(lambda: manifest_of(folder).portals))
         write_tiled(maps / "cave.tmx", "../elsewhere/rock.png", 16)
         until_told(builder, "rock.png is missing")
         for colour in [(0, 0, 200), (90, 90, 90)]:
             paint(tmp_path / "elsewhere/rock.png", colour)
-            wait_until(lambda colour=colour: shows(builder.res / "map/cave", colour), 20)
+            wait_until(lambda colour=colour: shows(builder.res / "map/cave", colour))
     assert not builder.res.exists()
 
 
@@ -83,7 +94,7 @@ def test_a_viewer_that_stands_still_follows_a_watched_build_which_ends_as_a_plai
         with listening("serve", res) as url, MapClient(url) as client:
 
             def until(condition):
-                wait_until(lambda: client.update(0.01) or condition(), 20)
+                wait_until(lambda: client.update(0.01) or condition())
 
             until(lambda: client.is_sharp)
             assert client.world.walls.can_walk((5, 5))
@@ -96,7 +107,7 @@ def test_a_viewer_that_stands_still_follows_a_watched_build_which_ends_as_a_plai
             (source / "map.png").write_bytes(whole[:60])
             assert any("map.png is not a whole" in line for line in watcher.stderr)  # Half of wall.png may come first.
             watcher.send_signal(signal.SIGINT)
-            assert watcher.wait(20) == 0
+            assert watcher.wait(PATIENCE) == 0
             until(lambda: not client.manifest.live)
     (source / "map.png").write_bytes(whole)
     build(source, tmp_path / "plain")
@@ -146,9 +157,9 @@ def test_nothing_is_left_behind(tmp_path, new_window, name):
     options = "--headless --size 64x64 --route route.json --trace trace"
     command = [*FOGWALK, "play", "field.png", *options.split()]
     with running(*command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}, start_new_session=True) as viewer:
-        wait_until((tmp_path / "trace").exists, 30)
+        wait_until((tmp_path / "trace").exists)
         children = psutil.Process(viewer.pid).children()
         assert (len(children), len(list(scratch.iterdir()))) == (2, 1)
         os.killpg(viewer.pid, signal.Signals[name])
-        viewer.wait(20)
-    wait_until(lambda: not any(scratch.iterdir()), 20)
+        viewer.wait(PATIENCE)
+    wait_until(lambda: not any(scratch.iterdir()))
