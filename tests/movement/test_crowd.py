@@ -186,6 +186,14 @@ def test_two_crowds_that_meet_head_on_keep_apart_and_get_past(walls, count, spee
     assert np.mean(nearest < 0.7) < 0.001
 
 
+def test_two_crowds_cross_at_a_right_angle():
+    goals = np.repeat([(850, 300), (500, 550)], 50, axis=0)
+    crowd, ids = muster(open_ground(), np.vstack([ranks(50, (150, 250)), ranks(50, (400, 20))]), goals)
+    frames = film(crowd, ids, 9)
+    assert not crowd.is_walking(ids).any()
+    assert np.mean([spacings(frame) < 0.9 * 16 for frame in frames[::10]]) < 0.02
+
+
 def test_two_that_meet_exactly_head_on_pass_without_touching():
     crowd, ids = muster(divided(), [(100, 300), (400, 300)], [(400, 300), (100, 300)])
     frames = film(crowd, ids, 3)
@@ -199,7 +207,7 @@ def test_bystanders_step_aside():
     frames = film(crowd, ids, 10)
     assert not crowd.is_walking(ids).any()
     assert np.mean([spacings(frame) < 0.9 * 16 for frame in frames[::10]]) < 0.04
-    assert np.median(frames[-1, 40:, 0]) < 700, "they are swept along"
+    assert np.linalg.norm(frames[-1, 40:] - frames[0, 40:], axis=1).max() < 180, "they are swept along"
 
 
 def test_those_who_cannot_get_out_of_the_way_are_slipped_past():

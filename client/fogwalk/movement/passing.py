@@ -22,13 +22,12 @@ from ..world.bodies import Numbers, Points
 from .contacts import Contacts, dot
 from .units import Units
 
-ONCOMING = 0.5  # the cosine of the angle within which another's heading is against one's own
-IN_FRONT = 0.5  # and of that within which another is in front
+CROSSING, HEAD_ON = 0.3, -0.5  # cosines between headings below which two meet: in the open, and by a wall
+IN_FRONT = 0.5  # the cosine of the angle within which another is in front
 KEEP_RIGHT = np.exp(0.5j)  # One who is well to the right already is passed on that side.
 DODGE, RETREAT = 1.4, math.pi  # radians to the right
 TURNING_AWAY, TURNING_BACK = 20, 10  # radians a second
 FOLLOWING = 0.98  # of a turn that the one behind takes on
-ONWARDS = 0.5  # of a step aside that goes along too, so that one in a corridor is led out of it
 RELAY = 0.9  # of a step aside that is passed on to the next in the way
 LEAST_STEP = 0.05  # of its speed
 HELD_UP = 0.25  # of its speed
@@ -92,20 +91,24 @@ def _dodge(units: Units, meetings: _Meetings, headings: Points, left: Numbers, d
     """One that is by a wall cannot turn, and so has right of way. Of two that are, it is the one nearer its goal."""
     one, other, _, heading, bearing, is_mate, is_host = meetings
     alignment = dot(heading, headings.take(other))
-    meets = ~(is_mate | is_host) & (alignment < -ONCOMING) & ((bearing * KEEP_RIGHT).real > IN_FRONT)
+    is_passer = units.is_walking.take(other) & ~(is_mate | is_host)
+    is_by_wall, is_other_by_wall = units.ends_by_wall.take(one), units.ends_by_wall.take(other)
+    is_against = alignment < np.where(is_by_wall | is_other_by_wall, HEAD_ON, CROSSING)
+    meets = is_passer & is_against & ((bearing * KEEP_RIGHT).real > IN_FRONT)
     follows = (alignment > 0) & (bearing.real > IN_FRONT)
-    yields = units.ends_by_wall.take(other) & (~units.ends_by_wall.take(one) | (left.take(one) > left.take(other)))
+    yields = is_other_by_wall & (~is_by_wall | (left.take(one) > left.take(other)))
     turns = np.where(meets, np.where(yields, RETREAT, DODGE), follows * FOLLOWING * units.dodge.take(other))
     wanted = np.zeros(len(units))
     np.maximum.at(wanted, one, turns)
+    wanted[units.delay > PATIENCE] = 0
     units.dodge = wanted.clip(units.dodge - TURNING_BACK * dt, units.dodge + TURNING_AWAY * dt)
 
 
 def _step_aside(units: Units, meetings: _Meetings) -> None:
     one, other, normal, heading, bearing, is_mate, is_host = meetings
-    sideways = heading * np.copysign(1, bearing.imag) * 1j
-    asked = (sideways + ONWARDS * normal) * (np.maximum(bearing.real, 0) * ~is_mate)
-    relayed = normal * (RELAY * np.maximum(dot(units.aside.take(one), normal), 0))
+    asked = 1j * heading * np.copysign(np.maximum(bearing.real, 0) * ~is_mate, bearing.imag)
+    aside = units.aside.take(one)
+    relayed = aside * (RELAY * np.maximum(dot(aside, normal), 0) / np.maximum(np.abs(aside), 1e-9))
     steps = np.zeros(len(units), complex)
     np.add.at(steps, other, (asked + relayed) * ~is_host)
     lengths = np.abs(steps)
