@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from fogwalk_format.geometry import Rect as Rect
     from fogwalk_format.records import Door as Door
     from fogwalk_format.records import Manifest as Manifest
+    from fogwalk_format.records import Marker as Marker
+    from fogwalk_format.records import Portal as Portal
     from fogwalk_server.builder import build as build
     from fogwalk_server.server import mount as mount
 
@@ -39,7 +41,7 @@ _NAMES = {
     "fogwalk_server.builder": "build",
     "fogwalk_format.errors": "BuildError Damaged FogwalkError InvalidValue NotFound Refused Unavailable",
     "fogwalk_format.geometry": "Rect",
-    "fogwalk_format.records": "Door Manifest",
+    "fogwalk_format.records": "Door Manifest Marker Portal",
     "fogwalk_server.server": "mount",
     ".client": "MapClient load_world",
     ".drawing.actors": "Actor",

@@ -184,6 +184,7 @@ def test_check_finds_a_missing_or_damaged_file(tile_server, by):
         ({"map.toml": 'occluder = [{ item = "oak", at = [5000, 0] }]'}, "is off the map"),
         ({"map.toml": 'occluder = [{ item = "oak", at = [50, 200], foot = 9 }]'}, "foot counts from"),
         ({"map.toml": "door = [{ area = [1500, 900, 1520, 950] }]"}, "width, height"),
+        ({"map.toml": 'marker = [{ kind = "bat", at = [9000, 10] }]'}, "the marker 'bat' at 9000, 10 is off the map"),
     ],
 )
 def test_likely_mistakes_are_warned_of(source, tmp_path, files, warning):

@@ -44,7 +44,7 @@ def test_events_come_in_order_from_any_source(bot, tile_server, kind):
 
 
 def test_mistakes_are_named(bot, tmp_path):
-    with pytest.raises(InvalidValue, match=r"nowhere has no map folder.*fogwalk build"):
+    with pytest.raises(InvalidValue, match=r"nowhere does not exist.*fogwalk build"):
         MapClient(tmp_path / "nowhere")
     make_map(tmp_path)
     player = bot(tmp_path, "tset")

@@ -29,16 +29,35 @@ def test_a_portal_leads_to_its_arrival(bot, tmp_path):
 
 
 @pytest.mark.parametrize("lost", ["map.json", "walk.png"])
-def test_the_player_comes_back_from_a_map_that_cannot_be_played(bot, tmp_path, lost):
+def test_the_player_comes_back_once_from_a_map_that_cannot_be_played(bot, tile_server, lost):
+    tile_server.add_map("cave", (300, 200))
+    tile_server.add_map(toml=PORTAL)
+    (tile_server.res / "map/cave" / lost).unlink()
+    player = bot(tile_server.url, "test")
+    with tile_server.holding("/map/cave/*"):
+        client = step_into_portal(player)
+    world = player.until(lambda: player.errors and client.world).world
+    assert (client.map_id, client.focus) == ("test", (25, 10))
+    assert not client.enter(world.manifest.portals[0])
+    client.update(0.02)
+    assert client.world is world
+    assert [(type(error), vital) for error, vital in player.errors] == [(NotFound, False)] * 2
+
+
+@pytest.mark.parametrize("lost", ["map.json", "walk.png"])
+def test_a_portal_that_is_known_to_lead_nowhere_is_refused_until_its_map_is_there(bot, tmp_path, lost):
     make_map(tmp_path, "cave", (300, 200))
     make_map(tmp_path, toml=PORTAL)
-    (tmp_path / "map/cave" / lost).unlink()
-    player = bot(tmp_path, "test")
-    client = step_into_portal(player)
-    player.until(lambda: player.errors and client.world)
-    assert (client.map_id, client.focus) == ("test", (25, 10))
-    [(error, vital)] = player.errors
-    assert isinstance(error, NotFound) and not vital
+    aside = (tmp_path / "map/cave" / lost).rename(tmp_path / "aside")
+    player = bot(tmp_path, "test", at=(25, 10))
+    client = player.until(lambda: player.client.world and player.client._feed.status.dead_ends)
+    [portal] = client.manifest.portals
+    assert not client.enter(portal)
+    player.until(lambda: player.errors)
+    assert player.events.count("open") == 1
+    aside.rename(tmp_path / "map/cave" / lost)
+    player.until(lambda: client.enter(portal))
+    assert player.sharp().map_id == "cave"
 
 
 def test_a_server_that_is_down_is_waited_for_beyond_the_portal(bot, tile_server):

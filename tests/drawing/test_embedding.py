@@ -5,7 +5,7 @@ import numpy as np
 import pyglet
 import pytest
 
-from fogwalk import InvalidValue, Look
+from fogwalk import Actor, Door, InvalidValue, Look
 from fogwalk.fog import Sheet
 from tests.support import PATIENCE, solid, stitched
 
@@ -107,10 +107,24 @@ def test_points_may_be_arrays_and_mistakes_are_named_where_they_are_made(tile_se
     screen.view.path = np.array([[900, 300], [900, 800]])
     screen.sharp()
     screen.view.path = (900, 300)
-    with pytest.raises(InvalidValue, match="a point must be two finite numbers, not 900"):
+    with pytest.raises(InvalidValue, match="each of path must be two finite numbers, not 900"):
         screen.frame()
     with pytest.raises(InvalidValue, match=r"manifest\.doors.*'gate'"):
         screen.view.world.set_door("gate", closed=True)
+    for call, words in [
+        (lambda: screen.view.world.set_door(Door((5, 5, 60, 20)), closed=True), "not among the doors"),
+        (lambda: screen.view.world.portal_entered(None, (5, 5)), "until its map opens"),
+        (lambda: Actor.at(None, (9, 9), print), "feet must be.*until its map opens"),
+        (lambda: Actor.at((5, 5), 20, print), "size must be two"),
+        (lambda: screen.view.draw([((5, 5), print)]), "is no Actor"),
+        (lambda: screen.view.update(None), "dt, in seconds"),
+        (lambda: screen.view.vision.remove({1, 2}), r"a list of integers.*\{1, 2\}"),
+        (lambda: screen.view.camera.to_window(np.zeros((3, 2))), r"points\.T"),
+        (lambda: screen.view.minimap_in(0, 0, 99, 99).to_map([(1, 1)]), r"points\.T"),
+    ]:
+        with pytest.raises(InvalidValue, match=words):
+            call()
+    assert screen.view.vision.ids == [-1]
     screen.view.close()
     with pytest.raises(InvalidValue, match="closed"):
         screen.view.draw()

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -22,20 +23,31 @@ def shows_the_game(frame):
     )
 
 
-def played(*command, **variables):
-    """Wait until an example's game shows, end it, and return the desktop's pixels and the exit status."""
+@contextmanager
+def desktop(*command, **variables):
+    """Run a game on a desktop of its own. Gives its process, a function for the pixels, and the environment."""
     if sys.platform != "linux":
         pytest.skip("needs a desktop of its own")
     with xvfb() as env:
         env |= {"SDL_VIDEO_WINDOW_POS": "0,0", "SDL_AUDIODRIVER": "dummy", **variables}
         with running(*command, env=env, stdout=subprocess.DEVNULL) as game:
-            frame = None
 
-            def shows():
-                nonlocal frame
+            def look():
                 assert game.poll() is None
-                frame = np.asarray(ImageGrab.grab(xdisplay=env["DISPLAY"]))
-                return shows_the_game(frame)
+                return np.asarray(ImageGrab.grab(xdisplay=env["DISPLAY"]))
 
-            wait_until(shows)
+            yield game, look, env
+
+
+def played(*command, **variables):
+    """Wait until an example's game shows, end it, and return the desktop's pixels and the exit status."""
+    with desktop(*command, **variables) as (game, look, _):
+        frame = None
+
+        def shows():
+            nonlocal frame
+            frame = look()
+            return shows_the_game(frame)
+
+        wait_until(shows)
     return frame, game.returncode

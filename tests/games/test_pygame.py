@@ -2,9 +2,10 @@
 
 import subprocess
 import sys
+import time
 
-from tests.games.desktop import PAINTING, played
-from tests.support import PATIENCE, ROOT, xvfb
+from tests.games.desktop import GRASS, PAINTING, desktop, played
+from tests.support import PATIENCE, ROOT, difference, program, solid, wait_until, xvfb
 
 
 def test_the_example_shows_the_map_its_hero_the_fog_and_a_hud(tile_server):
@@ -31,3 +32,25 @@ assert pyglet.options.shadow_window and pyglet.gl.current_context
 """
     with xvfb() as env:
         subprocess.run([sys.executable, "-c", code], env=env, check=True, timeout=PATIENCE)
+
+
+def test_the_adventure_has_a_door_a_portal_and_a_save_slot(tile_server):
+    door, portal = "door = [{ area = [780, 0, 20, 720] }]", 'portal = [{ area = [900, 0, 380, 720], to = "cave" }]'
+    tile_server.add_map("test", painting=solid(GRASS, (1280, 720)), toml=f"spawn = [750, 360]\n{door}\n{portal}")
+    tile_server.add_map("cave", painting=solid((0, 0, 200), (1280, 720)))
+    with desktop(sys.executable, ROOT / "docs/examples/adventure.py", tile_server.url) as (_, look, env):
+
+        def do(words):
+            subprocess.run([program("xdotool"), *words.split()], env=env, check=True, capture_output=True)
+
+        def shows(colour, x, y):
+            return difference(look()[y : y + 4, x : x + 4], solid(colour, (4, 4))) < 12
+
+        def shows_the_start():
+            return shows(GRASS, 700, 450) and shows((130, 80, 40), 783, 420)
+
+        wait_until(shows_the_start)
+        do("mousemove 1000 360 key F5 key e mousedown 1")
+        wait_until(lambda: shows((0, 0, 200), 700, 450))
+        do("mouseup 1")
+        wait_until(lambda: do("key F9") or time.sleep(0.5) or shows_the_start())

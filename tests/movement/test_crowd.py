@@ -117,6 +117,65 @@ def test_a_chase_stops_at_a_distance_and_goes_on_only_when_the_quarry_is_out_of_
     assert np.linalg.norm(film(crowd, ids, 3)[-1] - (x, 300), axis=1).max() < 54
 
 
+def test_archers_stop_only_where_they_have_a_clear_shot():
+    walls = open_ground()
+    walls.close("pillar", (440, 260, 40, 80))
+    crowd, ids = muster(walls, [(100, 300)])
+    for goal in (520, 300), (460, 380), (460, 220):
+        crowd.send(ids, goal, within=250)
+        [stop] = film(crowd, ids, 4)[-1]
+        assert walls.is_clear(stop, goal) and not crowd.is_walking(ids).any()
+        assert 50 < math.dist(stop, goal) < 251
+
+
+@pytest.mark.parametrize("gap", [18, 20, 24])
+@pytest.mark.parametrize("offset", [(20, 0), (300, 0), (300, 200)])
+def test_a_close_formation_reaches_its_places(gap, offset):
+    places = 100 + gap * np.argwhere(np.ones((5, 5)))
+    crowd, ids = muster(open_ground(), places, places + offset)
+    crowd.update(6)
+    assert np.abs(crowd.positions(ids) - places - offset).max() < 3
+    assert not crowd.is_walking(ids).any()
+
+
+@pytest.mark.parametrize("gap", [18, 20, 24, 40])
+def test_two_neighbours_swap_places(gap):
+    places = np.array([(400, 300), (400 + gap, 300)])
+    crowd, ids = muster(open_ground(), places, places[::-1])
+    crowd.update(4)
+    assert crowd.positions(ids) == pytest.approx(places[::-1], abs=2)
+
+
+@pytest.mark.parametrize("how", ["removed", "sent"])
+def test_a_unit_goes_on_to_its_goal_once_another_has_left_it(how):
+    crowd, _ = muster(open_ground(), [(500, 300), (300, 300)], radius=[40, 8])
+    crowd.send([1], (500, 300))
+    assert film(crowd, [1], 3)[-1, 0, 0] < 455
+    crowd.remove([0]) if how == "removed" else crowd.send([0], (800, 300))
+    crowd.update(3)
+    assert crowd.positions([1])[0] == pytest.approx((500, 300), abs=2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_units_whose_goals_overlap_come_to_rest(seed):
+    dice = np.random.default_rng(seed)
+    crowd, ids = muster(open_ground(), dice.uniform(50, 550, (20, 2)), dice.uniform(300, 370, (20, 2)))
+    crowd.update(25)
+    settled = crowd.positions(ids)
+    crowd.update(15)
+    assert not crowd.is_walking(ids).any()
+    assert np.array_equal(crowd.positions(ids), settled)
+
+
+def test_a_unit_with_no_speed_stands_like_a_tower():
+    crowd, ids = muster(open_ground(), ranks(30, (200, 240), files=5), (800, 300))
+    crowd.place([99], [(500, 300)], radius=20, speed=0)
+    frames = film(crowd, [*ids, 99], 8)
+    assert (frames[:, -1] == (500, 300)).all()
+    assert np.linalg.norm(frames[:, :-1] - (500, 300), axis=2).min() > 0.75 * 28
+    assert frames[-1, :-1, 0].min() > 700
+
+
 def test_a_band_fans_out_at_its_distance():
     crowd, ids = muster(open_ground(), ranks(20, files=4))
     crowd.send(ids, (700, 300), within=150)

@@ -140,6 +140,13 @@ def test_a_ragged_mask_loses_its_smallest_scraps_to_stay_within_a_fifth(publish,
     publish(painting=painting, warning="scraps of front.png")
 
 
+@pytest.mark.parametrize("side", [12, 60])
+def test_many_parts_of_one_shape_cost_little_and_are_all_kept(publish, side):
+    size, boxes = (1600, 1600), [(x, y, side, side) for x in range(0, 1536, 64) for y in range(0, 1536, 64)]
+    folder = publish(painting=Image.new("RGB", size, "olive"), front=drawn(*boxes, size=size))
+    assert len(occluders_of(folder)) == len(boxes)
+
+
 def test_large_parts_are_kept_whatever_they_cost(publish):
     lace = np.random.default_rng(0).random(SIZE[::-1]) < 0.8
     folder = publish(front=Image.fromarray(~lace), warning="over a fifth of the map")

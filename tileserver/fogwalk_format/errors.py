@@ -38,4 +38,5 @@ class Unavailable(FogwalkError):
 def expect(name: str, value: object, *kinds: type) -> None:
     """Refuse a wrong type where it is given, if it would otherwise fail later or on another thread."""
     if not isinstance(value, kinds):
-        raise InvalidValue(f"{name} must be a {' or '.join(kind.__name__ for kind in kinds)}, not {value!r}")
+        wanted = " or ".join(kind.__name__ for kind in kinds)
+        raise InvalidValue(f"{name} must be {'an' if wanted[0] in 'AEIOUaeiou' else 'a'} {wanted}, not {value!r}")

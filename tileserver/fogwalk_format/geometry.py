@@ -13,13 +13,14 @@ Size = tuple[int, int]
 Cell = tuple[int, int]
 
 
-def as_point(value: Any) -> Point:
+def as_point(value: Any, name: str = "a point") -> Point:
     """Any pair of finite numbers, such as a row of an array, as a plain tuple."""
     with suppress(TypeError, ValueError):
         x, y = map(float, value)
         if math.isfinite(x + y):
             return x, y
-    raise InvalidValue(f"a point must be two finite numbers, not {value!r}")
+    hint = "; until its map opens, a view has no focus" if value is None else ""
+    raise InvalidValue(f"{name} must be two finite numbers, not {value!r}{hint}")
 
 
 class Rect(NamedTuple):

@@ -291,4 +291,4 @@ def _version_of(content: bytes, newest: int) -> int:
 def explain(error: Exception) -> str:
     """A validation error in words that suit whoever wrote the file."""
     message = str(error).replace(f"`str` matching regex {_WHOLE_NAME!r}", f"a name that {NAME_RULE}")
-    return message.replace("`$.", "`")
+    return message.replace("`$.", "`").replace(" | null`", "`")

@@ -37,7 +37,7 @@ def _size(text: str) -> tuple[int, int]:
 @click.option("--fog-tile", type=click.IntRange(8, 512), default=32, metavar="PX", help="The tile size of tile fog.")
 @click.option("--fog-sheet", type=Path, metavar="FILE", help="A mask sheet of 4x4 frames for tile fog.")
 @click.option("--lasting-fog", "lasting", is_flag=True, help="Fog never returns once it has lifted.")
-@click.option("--fresh", is_flag=True, help="Forget all that was explored of this source.")
+@click.option("--fresh", is_flag=True, help="Forget all that was explored of this source, and reset its doors.")
 @click.option("--occluders", type=click.Choice(OccluderMode, case_sensitive=False), default="fade")
 @click.option("--radius", type=click.IntRange(0, 8), default=1, help="Chunks to prefetch on each side of the player.")
 @click.option("--cache-dir", type=Path, metavar="DIR", help="Where to keep downloaded files.  [default: the user's]")

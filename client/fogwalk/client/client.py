@@ -109,6 +109,8 @@ class MapClient(Events):
         self._handover = Handover()
         self._way_back: tuple[str | None, Point] | None = None
         """Where the player was before a portal, until the map beyond it can be played."""
+        self._refusal: FogwalkError | None = None
+        """Why `enter` has just refused a portal."""
         self._first_picture: float | None = None
         self._closed = False
         atexit.register(self._save_at_last)  # For a game that never closes it.
@@ -122,6 +124,7 @@ class MapClient(Events):
 
     @property
     def map_id(self) -> str | None:
+        """Which map is open. If none was named, it is None until the source has said which is its first."""
         return self._feed.map_id
 
     @property
@@ -241,12 +244,20 @@ class MapClient(Events):
         self._interest = self._aim(0)
         self._feed.visit(map_id, self._interest)
 
-    def enter(self, portal: Portal) -> None:
-        """Open the map beyond a portal. If it is missing or broken, the player comes back, and `on_error` says why."""
+    def enter(self, portal: Portal) -> bool:
+        """Open the map beyond a portal, and return True. If that is missing or broken, `on_error` says so.
+
+        Where that is known already, as it usually is, nothing changes and this returns False. Otherwise the
+        player comes back once it is known.
+        """
         expect("a portal, from manifest.portals,", portal, Portal)
+        if error := self._feed.status.dead_ends.get(portal.to):
+            self._refusal = error
+            return False
         way_back = (self.map_id, self._interest.focus) if self.world and self._interest else self._way_back
         self.open(portal.to, portal.arrive)
         self._way_back = way_back
+        return True
 
     def refresh(self) -> None:
         """Look now for a new version of the map, which then takes over in a later `update`."""
@@ -255,6 +266,7 @@ class MapClient(Events):
 
     def update(self, dt: float) -> None:
         """Take in what has arrived, and move the camera and the player's sight on by `dt` seconds."""
+        expect("dt, in seconds,", dt, float, int, np.number)
         # A handler may change map or close the client, so each step looks afresh at what there is.
         if not self._closed:
             self._feed.update()
@@ -299,7 +311,8 @@ class MapClient(Events):
             self._announce("on_error", trouble, False)
 
     def _report_troubles(self, dt: float) -> None:
-        errors = []
+        errors = [(self._refusal, False)] if self._refusal else []
+        self._refusal = None
         for error, vital in self._feed.take_troubles():
             errors.append((error, vital and self.world is None and not self._turn_back(error)))
         errors += [(error, False) for error in self._saves.update(dt)]
@@ -350,14 +363,17 @@ class MapClient(Events):
     def _aim(self, dt: float) -> Interest:
         """Move the camera, and return what the loader should know of it."""
         if self.focus is not None:
-            self.focus = as_point(self.focus)
+            self.focus = as_point(self.focus, "focus")
         elif self.map:
             self.focus = self.map.files.manifest.spawn
         focus = self.focus or (0, 0)
         if self.camera_at is None:
-            target, path = focus, () if self.path is None else tuple(map(as_point, self.path))
+            target, path = (
+                focus,
+                () if self.path is None else tuple(as_point(each, "each of path") for each in self.path),
+            )
         else:
-            target, path = as_point(self.camera_at), ()
+            target, path = as_point(self.camera_at, "camera_at"), ()
         self.camera = self._rig.aim(target, self.map.files.pyramid.bounds if self.map else None, self._screen(), dt)
         return Interest(focus, target, self.camera.view, self.camera.scale, path, at_spawn=self.focus is None)
 

@@ -60,7 +60,7 @@ class OpenMap:
     def remove_player(self) -> None:
         if self.vision is None:
             self.sight = None
-        elif self._player:
+        elif self._player and PLAYER in self.vision.ids:  # The game may have removed it.
             self.vision.remove([PLAYER])
         self._player = None
 

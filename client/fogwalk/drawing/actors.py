@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fogwalk_format.errors import InvalidValue, expect
-from fogwalk_format.geometry import Point, Rect
+from fogwalk_format.geometry import Point, Rect, as_point
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -34,7 +34,7 @@ class Actor:
         cls, feet: Point, size: tuple[float, float], draw: Callable[[float], None], *, fades: bool = True
     ) -> "Actor":
         """One of this width and height, standing on a point."""
-        return cls(Rect(feet[0] - size[0] / 2, feet[1] - size[1], *size), draw, fades)
+        return cls(_body(feet, size), draw, fades)
 
     @classmethod
     def of(
@@ -44,9 +44,15 @@ class Actor:
         import pygame
 
         expect("an actor's surface", surface, pygame.Surface)
-        width, height = surface.size if size is None else size
-        return cls(Rect(feet[0] - width / 2, feet[1] - height, width, height), lambda opacity: None, fades, surface)
+        return cls(_body(feet, surface.size if size is None else size), lambda opacity: None, fades, surface)
 
     @property
     def feet(self) -> Point:
         return self.body.centre[0], self.body.bottom
+
+
+def _body(feet: Point, size: tuple[float, float]) -> Rect:
+    try:
+        return Rect(feet[0] - size[0] / 2, feet[1] - size[1], *size)
+    except (TypeError, IndexError):  # Only then are they checked, since a game makes thousands of actors a frame.
+        return _body(as_point(feet, "an actor's feet"), as_point(size, "an actor's size"))

@@ -1,6 +1,6 @@
 """Draws a map client. It reads the client, and changes nothing in it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -71,11 +71,11 @@ class Renderer:
         self._fog, self._expects_fog = Fog.NONE, False
         flush()
 
-    def draw_actors(self, client: MapClient, actors: Iterable[Actor], mode: OccluderMode) -> None:
+    def draw_actors(self, client: MapClient, actors: list[Actor], mode: OccluderMode) -> None:
         with self._drawing(client) as scene:
             if scene:
                 camera = client.camera
-                seen, bodies = _seen(client, list(actors))
+                seen, bodies = _seen(client, actors)
                 plan = scene.occluders.plan(camera, seen, bodies, mode)
                 if any(actor.surface for actor in seen):
                     pixel_art = scene.map.files.pyramid.pixel_art

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from os import PathLike
 from typing import TYPE_CHECKING
 
+from fogwalk_format.errors import InvalidValue
 from fogwalk_format.geometry import Point, Rect, as_point
 from fogwalk_format.pictures import Pixels
 
@@ -77,7 +78,9 @@ class MapView(MapClient):
         Each is fogged as a whole, by its foot. That looks the same before `draw_fog` as after it, but after is faster.
         """
         self._check_open()
-        given = [actors] if isinstance(actors, Actor) else actors
+        given = [actors] if isinstance(actors, Actor) else list(actors)
+        if wrong := [each for each in given if not isinstance(each, Actor)]:
+            raise InvalidValue(f"{wrong[0]!r} is no Actor; make one with Actor.at, or of a Surface with Actor.of")
         self._renderer.draw_actors(self, given, choose(OccluderMode, self.occluders))
 
     def draw_fog(self) -> None:

@@ -37,7 +37,8 @@ def as_block(where: tuple[slice, slice], shape: tuple[int, ...]) -> Block:
 def as_ids(ids: ArrayLike) -> Indices:
     array = np.asarray(ids)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise InvalidValue(f"ids must be integers of shape (n,), not {array.dtype} of shape {array.shape}")
+        given = f"{array.dtype} of shape {array.shape}" if array.ndim else repr(ids)
+        raise InvalidValue(f"ids must be a list of integers of shape (n,), not {given}")
     if np.count_nonzero(array[1:] <= array[:-1]):
         ordered = np.sort(array)
         twice = ordered[1:][ordered[1:] == ordered[:-1]]

@@ -79,6 +79,11 @@ class Vision:
         """The numbers of the teams that have any state, in order."""
         return sorted(self._teams.of)
 
+    @property
+    def ids(self) -> list[int]:
+        """Those of the viewers, in order."""
+        return sorted(self._ids.of)
+
     def revision(self, team: int = 0) -> int:
         """A number that grows whenever the team's explored cells may have changed. It starts at 0."""
         return int(self._revisions[self._slot(team)])

@@ -15,7 +15,7 @@ from ..world.bodies import Numbers, Points
 from ..world.lattice import width_of
 from .checks import as_amounts, as_points, check_amount
 from .contacts import Contacts, find_contacts
-from .passing import get_past, slip_through
+from .passing import get_past, is_passed_by, slip_through
 from .separation import COMFORT, ease_off, find_blocks, give_way, is_hemmed_in, make_way, pushes
 from .steering import Steering
 from .units import Units, groups
@@ -31,6 +31,8 @@ JUMP = 0.25  # of its distance: a goal that moves by more is a new order, and ol
 MEMORY = 0.3  # seconds over which headway is averaged
 STALLED, QUEUEING = 0.1, 0.25  # of its speed: one that only waits its turn counts as making this much headway
 SLACK = 3  # radii beyond its berth from which a settled unit walks back
+NEAR_ENOUGH = 0.25  # radii: the same for the one nearest to a goal, once it has made way for strangers
+TRIES, REST = 2, 5  # times that it does so in a row, since another may want its place; and seconds that earn one more
 LONGEST_LEASH = 2  # berths
 DEPTH = 2  # radii inside its range beyond which a unit makes way only sideways
 STRIDE = 0.9  # radii that a unit moves between looks at the walls
@@ -99,7 +101,7 @@ class Crowd:
     def send(self, ids: ArrayLike, goal: ArrayLike, within: ArrayLike = 0) -> None:
         """Have units walk to one point, or to one each, or as near as they can get. It may be called every frame.
 
-        They stop once the way left is `within` so many px, which is one for all, or one each.
+        They stop once they have a straight way there that is `within` so many px: one for all, or one each.
         """
         units = self._units
         who = units.find(as_ids(ids))
@@ -107,6 +109,7 @@ class Crowd:
         was_sent, jump = units.is_sent[who], np.abs(goals - units.goal[who])
         is_changed = (jump > 0) | (ranges < units.within[who])
         units.goal[who], units.within[who], units.is_sent[who] = goals, ranges, True
+        units.tries[who[is_changed]] = 0
         distance, is_direct = np.abs(goals - units.at[who]), units.is_direct[who]
         units.is_walking[who[is_changed & ((distance > ranges) | ~is_direct)]] = True
         units.waypoint[who[is_direct]] = goals[is_direct]
@@ -120,11 +123,13 @@ class Crowd:
         """Have units forget their goals."""
         units = self._units
         who = units.find(as_ids(ids))
-        units.is_sent[who] = units.is_walking[who] = units.is_arriving[who] = False
+        units.is_sent[who] = units.is_walking[who] = units.is_arriving[who] = units.has_yielded[who] = False
         units.route[who] = units.request[who] = 0
 
     def remove(self, ids: ArrayLike) -> None:
+        """Take units off the map."""
         self._units.remove(self._units.find(as_ids(ids)))
+        self._is_still = False
 
     def positions(self, ids: ArrayLike) -> NDArray[np.float64]:
         """Shaped (n, 2)."""
@@ -187,7 +192,7 @@ class Crowd:
         blocks = find_blocks(units, contacts, wishes, left)
         is_up_against = make_way(units, blocks, wishes, left, heading * (out_of_range < -DEPTH * units.radius))
         moves = give_way(units, blocks, wishes, dt) * ease_off(units, contacts, wishes)
-        moves = _at_most(moves + pushes(contacts, units.radius, moves), np.maximum(stride, SHOVE * dt))
+        moves = _at_most(moves + pushes(units, contacts, moves), np.maximum(stride, SHOVE * dt))
         least = FRICTION * units.radius * ~units.is_walking
         moved = self._moved(moves * (np.abs(moves) > least))
         moved *= np.abs(moved) > least
@@ -197,7 +202,7 @@ class Crowd:
 
         made_good = (moved * heading.conj()).real / np.maximum(stride, 1e-9)
         units.headway += (np.where(left < np.inf, made_good, 1) - units.headway) * (1 - math.exp(-dt / MEMORY))
-        self._settle(contacts, heading, is_up_against)
+        self._settle(contacts, heading, is_up_against, dt)
 
     def _out_of_range(self, left: Numbers) -> Numbers:
         """How much farther each is from its goal than it has been told to come, or than its host has room for."""
@@ -205,7 +210,7 @@ class Crowd:
         beside_host = COMFORT * (units.host + units.radius) * (units.host > 0)
         # The way to a goal that cannot be reached ends short of it.
         distance: Numbers = np.maximum(left, np.abs(units.goal - units.at))
-        return distance - np.maximum(units.within, beside_host)
+        return distance - np.maximum(units.within * ~units.is_round_corner, beside_host)
 
     def _moved(self, moves: Points) -> Points:
         """What walls leave of each move."""
@@ -222,10 +227,10 @@ class Crowd:
             moves[who] = self._walls.bodies.slide(at, moves[who], units.radius[who], STRIDE) - at
         return moves
 
-    def _settle(self, contacts: Contacts, heading: Points, is_up_against: Grid) -> None:
+    def _settle(self, contacts: Contacts, heading: Points, is_up_against: Grid, dt: float) -> None:
         """A unit settles in its berth, or once it is stuck behind one that has settled or against the goal's wall.
 
-        It sets off again if it is well outside its berth, and nobody is in front of it.
+        It sets off again if it is well outside its berth with nobody in front of it, or strangers have come and gone.
         """
         units = self._units
         left = units.way_left()
@@ -237,15 +242,26 @@ class Crowd:
         allowed = np.minimum(np.maximum(units.berth, units.leash), LONGEST_LEASH * units.berth)
         is_out = (np.minimum(left - allowed, out_of_range) > SLACK * units.radius) & (left < np.inf)
         strays = units.is_sent & ~units.is_walking & is_out & ~is_beside_goal
-        units.is_walking &= ~(is_stuck | (np.minimum(left - units.berth, out_of_range) <= 1e-6))
+        units.tries = np.maximum(units.tries - dt / REST * ~strays, 0)
         if strays.any():
-            self._set_off(np.flatnonzero(strays & ~is_hemmed_in(units, contacts, heading, left)))
+            strays &= ~is_hemmed_in(units, contacts, heading, left)
+
+        is_in_traffic = (units.aside != 0) | is_passed_by(units, contacts)
+        is_let_be = units.has_yielded & ~is_in_traffic & (units.host == 0)
+        is_off_goal = units.is_nearest & (np.minimum(left, out_of_range) > NEAR_ENOUGH * units.radius)
+        returns = ((strays & ~is_in_traffic) | (is_let_be & is_off_goal)) & (units.tries < TRIES)
+        units.tries += returns & units.has_yielded
+        units.is_walking &= ~(is_stuck | (np.minimum(left - units.berth, out_of_range) <= 1e-6))
+        units.has_yielded |= is_in_traffic | (units.host > 0)
+        units.has_yielded &= units.is_sent & ~units.is_walking & ~is_let_be
+        if returns.any():
+            self._set_off(np.flatnonzero(returns))
 
     def _set_off(self, who: Indices) -> None:
         units = self._units
         units.is_walking[who], units.is_direct[who], units.headway[who], units.aim_at[who] = True, False, 1, 0
         units.waypoint[who], units.beyond[who] = units.at[who], np.inf
-        units.pace[who] = 1
+        units.pace[who], units.has_yielded[who] = 1, False
 
     def _notice_walls(self) -> None:
         if self._revision == self._walls.revision:

@@ -81,10 +81,20 @@ def get_past(units: Units, contacts: Contacts, headings: Points, left: Numbers, 
     normal, heading = np.concatenate([normal, -normal]), headings.take(one)
     is_mate, is_host = np.concatenate([are_mates, are_mates]), np.concatenate([is_hosted, np.zeros_like(is_hosted)])
     meetings = _Meetings(one, other, normal, heading, normal * heading.conj(), is_mate, is_host)
-    _step_aside(units, meetings)
+    _step_aside(units, meetings, left)
     _dodge(units, meetings, headings, left, dt)
     turned: Points = headings * np.exp(1j * units.dodge)
     return turned
+
+
+def is_passed_by(units: Units, contacts: Contacts) -> Grid:
+    """Whether each unit has a stranger walking by. Those who gather round it are not."""
+    first, second, *_, are_mates, is_hosted = contacts
+    is_passed = np.zeros(len(units), bool)
+    if not are_mates.all():
+        is_passed[first[~are_mates & units.is_walking.take(second)]] = True
+        is_passed[second[~(are_mates | is_hosted) & units.is_walking.take(first)]] = True
+    return is_passed
 
 
 def _dodge(units: Units, meetings: _Meetings, headings: Points, left: Numbers, dt: float) -> None:
@@ -104,9 +114,10 @@ def _dodge(units: Units, meetings: _Meetings, headings: Points, left: Numbers, d
     units.dodge = wanted.clip(units.dodge - TURNING_BACK * dt, units.dodge + TURNING_AWAY * dt)
 
 
-def _step_aside(units: Units, meetings: _Meetings) -> None:
+def _step_aside(units: Units, meetings: _Meetings, left: Numbers) -> None:
     one, other, normal, heading, bearing, is_mate, is_host = meetings
-    asked = 1j * heading * np.copysign(np.maximum(bearing.real, 0) * ~is_mate, bearing.imag)
+    must_pass = ~is_mate & (left.take(one) > np.abs(units.at.take(other) - units.at.take(one)))
+    asked = 1j * heading * np.copysign(np.maximum(bearing.real, 0) * must_pass, bearing.imag)
     aside = units.aside.take(one)
     relayed = aside * (RELAY * np.maximum(dot(aside, normal), 0) / np.maximum(np.abs(aside), 1e-9))
     steps = np.zeros(len(units), complex)

@@ -107,24 +107,25 @@ def make_way(units: Units, blocks: Blocks, moves: Points, left: Numbers, inwards
 
 
 def is_hemmed_in(units: Units, contacts: Contacts, headings: Points, left: Numbers) -> Grid:
-    """Whether each unit has another in front of it that has less far to go, or a stranger who is walking by."""
+    """Whether each unit has another in front of it that has less far to go."""
     first, second, normal, *_ = contacts
     is_first = left.take(first) > left.take(second)
     behind, normal = np.where(is_first, first, second), np.where(is_first, normal, -normal)
     is_hemmed_in = np.zeros(len(headings), bool)
     is_hemmed_in[behind[dot(headings.take(behind), normal) > AHEAD]] = True
-    for one, other in (first, second), (second, first):
-        is_hemmed_in[one[~contacts.are_mates & units.is_walking.take(other)]] = True
     return is_hemmed_in
 
 
-def pushes(contacts: Contacts, radii: Numbers, moves: Points) -> Points:
-    """How far each unit is pushed as it makes its move. The larger of two gives less, and a host not at all."""
+def pushes(units: Units, contacts: Contacts, moves: Points) -> Points:
+    """How far each is pushed as it moves. The larger of two gives less, and a host or one with no speed not at all."""
     first, second, normal, distance, touching, _, is_hosted = contacts
     distance = distance + DAMPING * dot(moves.take(second) - moves.take(first), normal)
     push = normal * (STIFFNESS * np.maximum(COMFORT * touching - distance, 0))
-    share = np.where(is_hosted, 0, radii.take(first) / touching)
-    total = np.zeros(len(radii), complex)
+    is_fixed = units.speed == 0
+    share = np.where(is_fixed.take(first), 1, units.radius.take(first) / touching)
+    share[is_hosted | is_fixed.take(second)] = 0
+    total = np.zeros(len(units), complex)
     np.add.at(total, second, push * share)
     np.add.at(total, first, push * (share - 1))
+    total[is_fixed] = 0
     return total

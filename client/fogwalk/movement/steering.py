@@ -62,7 +62,8 @@ class Steering:
         units.aimed_for[who], units.aim_at[who] = units.goal[who], now + LONGEST_AIM
         starts, has_start = self._starts(who, room)
         ends, has_end = room.entries(units.goal[who])
-        is_direct = has_start & has_end & (np.abs(units.goal[who] - units.at[who]) < SIGHT * self._cell)
+        is_near = has_start & has_end & (np.abs(units.goal[who] - units.at[who]) < SIGHT * self._cell)
+        is_direct = is_near.copy()
         is_direct[is_direct] = room.sees(starts[is_direct], ends[is_direct])
 
         units.is_direct[who], direct = is_direct, who[is_direct]
@@ -70,7 +71,7 @@ class Steering:
         units.request[direct] = 0
         units.is_walking[direct] = True
 
-        others = who[~is_direct]
+        others, units.is_round_corner[who] = who[~is_direct], is_near & ~is_direct
         units.waypoint[others], units.beyond[others] = units.at[others], np.inf
         routed = has_start & ~is_direct
         self._follow_routes(who[routed], starts[routed], ends[routed], room, now)
@@ -91,6 +92,7 @@ class Steering:
         for group in groups(units.route[who]):
             if route := self.routes.of.get(int(units.route[who[group[0]]])):
                 field = route.field
+                units.is_round_corner[who[group]] &= route.end.seal is None
                 places = field.places(starts[group])
                 distances = field.distances(places)
                 is_reached = distances < np.inf
@@ -111,6 +113,7 @@ class Steering:
 
         gaps = np.abs(units.waypoint[who] - units.at[who])
         seconds = np.where(units.beyond[who] > 0, gaps / 2 / np.maximum(units.speed[who], 1e-9), np.inf)
+        seconds[units.is_round_corner[who] & (gaps + units.beyond[who] < units.within[who])] = 0  # To stop on sight.
         units.aim_at[who] = now + np.minimum(np.where(units.beyond[who] < np.inf, seconds, np.inf), LONGEST_AIM)
 
     def _is_stale(self, route: Route, who: Indices, ends: Indices, left: Numbers, now: float) -> Grid:
@@ -151,4 +154,5 @@ class Steering:
         nearer = areas.cumsum() - areas
         is_first = np.concatenate([[True], goals[1:] != goals[:-1]])
         first = np.maximum.accumulate(np.where(is_first, np.arange(len(sent)), 0))
+        units.is_nearest[sent] = is_first
         units.berth[sent] = np.sqrt(PACKING * (nearer - nearer[first] + units.host[sent[first]] ** 2))

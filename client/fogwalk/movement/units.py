@@ -39,6 +39,10 @@ class Units:
         """How near to the goal it has been told to come."""
         self.host = np.zeros(0)
         """The radius of a stranger that stands on its goal, once it has come up to that one."""
+        self.has_yielded = np.zeros(0, bool)
+        """Whether it has stood among passers-by, or short of a host. It goes on once they have gone."""
+        self.tries = np.zeros(0)
+        """How often it has done so lately."""
         self.is_walking = np.zeros(0, bool)
         """One that is sent and not walking has settled."""
         self.is_arriving = np.zeros(0, bool)
@@ -47,6 +51,7 @@ class Units:
         """The share of its speed that it has lately made good."""
         self.berth = np.zeros(0)
         """How near to the goal it need come, given those that are nearer."""
+        self.is_nearest = np.zeros(0, bool)
 
         self.leash = np.zeros(0)
         """How far from the goal it has been to make way, and so may stay."""
@@ -62,6 +67,8 @@ class Units:
         """The way left after the waypoint, in px. It is infinite while there is no known way."""
         self.is_direct = np.zeros(0, bool)
         """Whether the waypoint is the goal, and so moves with it."""
+        self.is_round_corner = np.zeros(0, bool)
+        """Whether the goal is near and can be reached, but not in a straight line."""
         self.aim_at = np.zeros(0)
         """The time at which to choose a waypoint again. With 0, even a settled unit does so at once."""
         self.route = np.zeros(0, np.intp)

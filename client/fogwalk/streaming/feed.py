@@ -38,7 +38,7 @@ class Feed:
         """Start a visit, and return its number. A map that was previewed is known at once."""
         preview, self._preview = self._preview, None
         self.map_id, self.files = map_id, None
-        self.status = Status(self.status.visit + 1)
+        self.status = Status(self.status.visit + 1, dead_ends=self.status.dead_ends)
         if preview and preview.map_id == map_id:
             self.files = MapFiles(preview, self._store)
         return self.status.visit

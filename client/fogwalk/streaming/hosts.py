@@ -43,8 +43,9 @@ def name_of(source: Source) -> str:
         from fogwalk_format.urls import without_secrets
 
         shown = without_secrets(fspath(source))
+        problem = "has no map folder" if Path(source).exists() else "does not exist, and has no http:// before it"
         raise InvalidValue(
-            f"{shown} has no map folder; name the folder that holds map/, which `fogwalk build` makes from your art, "
+            f"{shown} {problem}; name the folder that holds map/, which `fogwalk build` makes from your art, "
             "or a URL such as http://127.0.0.1:8000"
         )
     return str(Path(source).resolve())

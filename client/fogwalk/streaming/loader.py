@@ -21,7 +21,7 @@ from .scheduler import Scheduler
 from .settings import Streaming
 from .stats import Stats, Tally
 from .supply import Supply
-from .troubles import Troubles
+from .troubles import DeadEnds, Troubles
 from .visit import Visit, Want
 
 PLAN_SECONDS = 0.1  # between plans while the camera moves; a jump brings one at once
@@ -50,6 +50,7 @@ class Loader:
         self._supply = Supply(host, disk, settings.ram_budget, send, self._decoded)
         self.decoder, self.memory = self._supply.decoder, self._supply.memory
         self.tally, self._troubles = Tally(0), Troubles()
+        self._dead_ends = DeadEnds()
         self._visit_number = 0
         self._visited: set[str] = set()
         self._missing: frozenset[str] = frozenset()
@@ -165,6 +166,7 @@ class Loader:
 
     def _fetched(self, want: Want, result: Fetched, stop: int, started: float) -> None:
         if not isinstance(result, int):
+            self._dead_ends.succeeded(want)
             if self._scheduler.retries.tries(want.address):
                 self._succeeded(want)
             self._learnt(want.visit, result, is_current=started >= want.visit.outdated_at)
@@ -227,12 +229,19 @@ class Loader:
         is_lasting = retries.failed(want.address, error, started, now(), is_listed=is_listed)
         if visit.files is None and not isinstance(error, Refused) and (remembered := self._recall(want)):
             self._learnt(visit, remembered, is_current=False)  # With the host down, what was seen before still plays.
-        elif is_lasting and visit is self._planner.visit and (is_listed or visit.files is None):
-            if isinstance(error, Damaged):
-                error = Damaged(f"map/{want.address} at {self._host} is broken: {error}")
-            vital = visit.files is None or file in visit.files.grids
-            self._troubles.failed(want.address, error.with_traceback(None), vital=vital)
+        elif is_lasting and (is_listed or visit.files is None):
+            self._give_notice(want, error.with_traceback(None))
         self._replan.set_by(self._rested_at)
+
+    def _give_notice(self, want: Want, error: FogwalkError) -> None:
+        visit = want.visit
+        if isinstance(error, Damaged):
+            error = Damaged(f"map/{want.address} at {self._host} is broken: {error}")
+        vital = visit.files is None or want.file in visit.files.grids
+        if vital and not isinstance(error, Unavailable):
+            self._dead_ends.failed(want, error)
+        if visit is self._planner.visit:
+            self._troubles.failed(want.address, error, vital=vital)
 
     def _recall(self, want: Want) -> str | Published | None:
         if isinstance(want.file, TableFile):
@@ -249,6 +258,7 @@ class Loader:
             self._failed(want, result, now())
             return
         self._succeeded(want)
+        self._dead_ends.succeeded(want)
         if isinstance(file, ChunkFile):
             self.tally.sharpened(now(), want.address, file.haze_at(result.stage))
         elif isinstance(file, RegionFile):
@@ -260,9 +270,17 @@ class Loader:
         visit, scheduler = self._planner.visit, self._scheduler
         if visit and visit.files and visit.files.overview is not None:
             self.tally.pictured(now())
-        loading, failing = frozenset(scheduler.transfers), MappingProxyType(self._troubles.failing.copy())
-        retrying, troubles = scheduler.retries.keys, self._troubles.ongoing
-        self._send(Status(self._visit_number, self.stats, self._missing, loading, retrying, failing, troubles))
+        status = Status(
+            self._visit_number,
+            self.stats,
+            wanted=self._missing,
+            loading=frozenset(scheduler.transfers),
+            retrying=scheduler.retries.keys,
+            failing=MappingProxyType(self._troubles.failing.copy()),
+            troubles=self._troubles.ongoing,
+            dead_ends=MappingProxyType(self._dead_ends.errors.copy()),
+        )
+        self._send(status)
 
     def _note_if_cached(self, visit: Visit) -> None:
         visit.may_be_cached = visit.map_id in self._visited or self._manifests.has_seen(visit.map_id)

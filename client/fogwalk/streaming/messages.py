@@ -90,6 +90,8 @@ class Status:
     retrying: frozenset[str] = frozenset()
     failing: Mapping[str, FogwalkError] = field(default_factory=dict)
     troubles: tuple[Trouble, ...] = ()
+    dead_ends: Mapping[str, FogwalkError] = field(default_factory=dict)
+    """By id, the maps that have been found missing or broken."""
 
 
 Message = Opened | Previewed | Loaded | Evicted | Status

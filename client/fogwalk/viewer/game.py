@@ -44,9 +44,9 @@ class Game:
         start = self.walker.position
         self.walker.update(min(dt, LONGEST_STEP), heading)
         self.view.focus, self.view.path = self.walker.position, self.walker.path
-        if portal := self.view.world.portal_entered(start, self.walker.position):
+        portal = self.view.world.portal_entered(start, self.walker.position)
+        if portal and self.view.enter(portal):
             self.walker = None
-            self.view.enter(portal)
 
     def walk_to(self, goal: Point) -> None:
         if self.walker:

@@ -68,13 +68,13 @@ class Camera(NamedTuple):
         return Rect(*self.to_map((0, 0 if self.screen.y_down else height)), width / self.zoom, height / self.zoom)
 
     def to_window(self, point: Point) -> Point:
-        box = self.screen.viewport
-        along = point[1] - self.view.y if self.screen.y_down else self.view.bottom - point[1]
-        return box.x + (point[0] - self.view.x) * self.zoom, box.y + along * self.zoom
+        box, (x, y) = self.screen.viewport, _axes(point)
+        along = y - self.view.y if self.screen.y_down else self.view.bottom - y
+        return box.x + (x - self.view.x) * self.zoom, box.y + along * self.zoom
 
     def to_map(self, point: Point) -> Point:
-        box = self.screen.viewport
-        across, along = (point[0] - box.x) / self.zoom, (point[1] - box.y) / self.zoom
+        box, (x, y) = self.screen.viewport, _axes(point)
+        across, along = (x - box.x) / self.zoom, (y - box.y) / self.zoom
         return self.view.x + across, self.view.y + along if self.screen.y_down else self.view.bottom - along
 
 
@@ -104,17 +104,25 @@ class Minimap(NamedTuple):
 
     def to_window(self, point: Point) -> Point:
         box, (width, height), y_down = self
-        down = point[1] / height * box.height
-        return box.x + point[0] / width * box.width, box.y + down if y_down else box.bottom - down
+        x, y = _axes(point)
+        down = y / height * box.height
+        return box.x + x / width * box.width, box.y + down if y_down else box.bottom - down
 
     def to_map(self, point: Point) -> Point:
         box, (width, height), y_down = self
-        down = point[1] - box.y if y_down else box.bottom - point[1]
-        return (point[0] - box.x) / box.width * width, down / box.height * height
+        x, y = _axes(point)
+        down = y - box.y if y_down else box.bottom - y
+        return (x - box.x) / box.width * width, down / box.height * height
 
     def outline(self, area: Rect) -> Rect:
         """Where an area of the map, such as the camera's view, lies in the box."""
         return Rect.around(map(self.to_window, [(area.x, area.y), (area.right, area.bottom)])).clipped(self.box)
+
+
+def _axes(point: Point) -> Point:
+    if len(point) != 2 and hasattr(point[0], "__len__"):
+        raise InvalidValue(f"give many points as their xs and their ys, such as points.T, and not as {len(point)} rows")
+    return point[0], point[1]
 
 
 class Rig:

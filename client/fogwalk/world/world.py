@@ -6,8 +6,8 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fogwalk_format.errors import expect
-from fogwalk_format.geometry import Point, Rect, Tiling
+from fogwalk_format.errors import InvalidValue, expect
+from fogwalk_format.geometry import Point, Rect, Tiling, as_point
 from fogwalk_format.grids import Grid, Levels, cells_along, cells_at
 from fogwalk_format.records import Door, Manifest, Portal
 
@@ -30,6 +30,7 @@ class World:
         self.opaque = self._sight.blocked
         self._height, self._brush = height, brush
         self._visions: WeakSet[Vision] = WeakSet()
+        self._doors = frozenset(manifest.doors)
         self._closed: set[Door] = set()
         for door in manifest.doors:
             self.set_door(door, closed=not door.open)
@@ -45,7 +46,10 @@ class World:
         return cells_at(points, self.manifest.cell)
 
     def is_closed(self, door: Door) -> bool:
+        """The door must be one of this map's."""
         expect("a door, from manifest.doors,", door, Door)
+        if door not in self._doors:
+            raise InvalidValue(f"{door!r} is not among the doors of {self.manifest.name!r}")
         return door in self._closed
 
     def set_door(self, door: Door, *, closed: bool) -> None:
@@ -67,6 +71,7 @@ class World:
 
     def portal_entered(self, start: Point, end: Point) -> Portal | None:
         """The first portal that a step goes into or across. One who arrives in a portal must leave it first."""
+        start, end = as_point(start), as_point(end)
         first, soonest = None, math.inf
         for portal in self.manifest.portals:
             if not portal.rect.contains(start) and (share := _entry(portal.rect, start, end)) < soonest:

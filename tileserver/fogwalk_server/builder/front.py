@@ -17,7 +17,7 @@ from .webp import encode_lossless
 
 SHARE = 0.2  # of the painting's bytes
 LEAST_BUDGET = 2**15  # bytes; less is not worth saving, however plain the painting
-LISTING_BYTES = 48  # about what a part adds to its region
+SHAPE_BYTES, PLACE_BYTES = 38, 10  # about what a region spends on each shape, and on each part
 
 
 def write_front(parts: Iterable[Part], output: Output, scale: float) -> list[Occluder]:
@@ -32,14 +32,16 @@ def write_front(parts: Iterable[Part], output: Output, scale: float) -> list[Occ
             scraps.append(part)
         else:
             occluders.append(_write(part, output))
-    spent = sum(map(_cost, occluders))
+    spent = _spent(occluders)
     if spent > budget:
         output.warnings.append(f"front.png adds {spent / 1000:,.0f} kB, over a fifth of the map; smooth its edges")
 
     scraps.sort(key=lambda part: math.prod(part.shape.size))
+    shapes = {each.item for each in occluders}
     while scraps and spent < budget:
-        occluders.append(_write(scraps.pop(), output))
-        spent += _cost(occluders[-1])
+        occluders.append(scrap := _write(scraps.pop(), output))
+        spent += PLACE_BYTES if scrap.item in shapes else _spent([scrap])
+        shapes.add(scrap.item)
     if scraps:
         side = max(max(part.shape.size) for part in scraps)
         output.warnings.append(f"to save bytes, {len(scraps):,} scraps of front.png, of up to {side} px, are left out")
@@ -57,5 +59,6 @@ def _write(part: Part, output: Output) -> Occluder:
     return part_of_painting(mask, part.at, part.base)
 
 
-def _cost(part: Occluder) -> int:
-    return part.item.stamp.size + LISTING_BYTES
+def _spent(parts: list[Occluder]) -> int:
+    shapes = {part.item for part in parts}
+    return sum(shape.stamp.size + SHAPE_BYTES for shape in shapes) + PLACE_BYTES * len(parts)

@@ -83,6 +83,9 @@ class Published:
         for zone in (*manifest.portals, *manifest.doors):
             if not bounds.contains(zone.rect.centre):
                 yield f"the area {list(zone.area)} is mostly off the map; an area is x, y, width, height"
+        for marker in manifest.markers:
+            if not bounds.grown(1).contains(marker.at):
+                yield "the marker {!r} at {:g}, {:g} is off the map".format(marker.kind, *marker.at)
         yield from self._portal_warnings()
 
     def _portal_warnings(self) -> Iterator[str]:

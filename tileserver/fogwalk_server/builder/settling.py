@@ -32,7 +32,7 @@ def settling(folder: Path) -> Iterator[None]:
 
 def _settle(folder: Path) -> None:
     """Make a live map what a plain build would have published, even if its source is broken by now."""
-    if not folder.parent.exists():  # Taking its lock would make it.
+    if not folder.parent.is_dir():  # Taking its lock would make it.
         return
     with suppress(FileNotFoundError, Damaged), staging(folder.parent):
         receipt = parse((folder / RECEIPT).read_bytes(), Receipt)
