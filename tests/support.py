@@ -149,7 +149,8 @@ def self_signed(folder):
     """A TLS context for a server on loopback, and the file of its certificate."""
     key, certificate = folder / "key.pem", folder / "certificate.pem"
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    command = [program("openssl"), *request.split(), "-keyout", key, "-out", certificate]
+    (config := folder / "openssl.cnf").write_text("[req]\ndistinguished_name = name\n[name]")  # Windows has none.
+    command = [program("openssl"), *request.split(), "-config", config, "-keyout", key, "-out", certificate]
     subprocess.run(command, check=True, capture_output=True)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(certificate, key)

@@ -72,7 +72,7 @@ def use_route(file):
 
 
 def text_of(file):
-    return os.fsdecode(file.read_bytes())
+    return file.read_bytes().decode(errors="surrogateescape")
 
 
 def use_manifest(file):

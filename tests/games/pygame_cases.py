@@ -248,6 +248,7 @@ def test_the_core_context_that_macos_needs_draws_the_same(view, res):
     assert "pyglet.window" not in sys.modules
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Mesa can be made to seem old")
 def test_an_old_context_is_told_what_to_ask_for():
     code = (
         "import pygame, fogwalk; pygame.display.init();"

@@ -100,7 +100,7 @@ async def test_no_message_shows_the_query():
             assert "SECRET" not in str(raised.value)
     for command in ("play", "proxy"):
         result = fogwalk(command, "host/maps?t=SECRET")
-        assert_fails(result, "host/maps")
+        assert_fails(result, "host", "maps")
         assert "SECRET" not in result.stderr
 
 

@@ -1,5 +1,7 @@
 """How Tiled maps play: their walls, sight, occluders, spawns and portals."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -170,6 +172,14 @@ def test_a_portal_finds_its_map_by_name_or_by_file(tmx, built, target):
     result = built(things(thing('x="0" y="0" width="9" height="9"', dest_map=target, dest_x=1, dest_y=0)))
     [portal] = manifest_of(result.folder).portals
     assert (portal.to, portal.arrive, result.links) == ("cave", (80, 16), [cave])
+
+
+def test_a_portal_has_the_true_spelling_of_its_map_where_files_have_no_case(tmx, built, monkeypatch):
+    is_file = Path.is_file
+    monkeypatch.setattr(Path, "is_file", lambda file: is_file(file) or is_file(file.with_name(file.name.lower())))
+    tmx("", name="cave")
+    result = built(things(thing('x="0" y="0" width="9" height="9"', dest_map="CAVE")))
+    assert manifest_of(result.folder).portals[0].to == "cave"
 
 
 def test_a_folders_portals_lead_to_the_folders_beside_it(tmp_path):

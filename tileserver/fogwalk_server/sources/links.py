@@ -31,7 +31,8 @@ def linked(source: Source, path: Path, published: Path | None) -> Source:
         return source
     siblings = {default_id(each): each for each in _siblings(path)}
     ids = {to: to for to in wanted if to in siblings}
-    if unknown := [to for to in wanted.difference(ids) if not (published and (published / to).is_dir())]:
+    built = [folder.name for folder in published.glob("*")] if published else []
+    if unknown := wanted.difference(ids, built):
         by_name = {name.casefold(): map_id for map_id, each in siblings.items() for name in _names(each, map_id)}
         ids |= {to: by_name[to.casefold()] for to in unknown if to.casefold() in by_name}
     portals = tuple(structs.replace(portal, to=ids.get(portal.to, portal.to)) for portal in source.settings.portal)

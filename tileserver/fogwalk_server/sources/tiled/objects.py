@@ -1,6 +1,7 @@
 """The portals and doors among a Tiled map's objects."""
 
 import math
+import os
 import re
 from contextlib import suppress
 from functools import cache, cached_property
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from fogwalk_format.errors import BuildError
 from fogwalk_format.geometry import Point, Rect
-from fogwalk_format.layout import as_map_id
+from fogwalk_format.layout import as_map_id, folded
 from fogwalk_format.records import MAX_SIDE, Door, Portal
 
 from ..shapes import Outline
@@ -81,7 +82,7 @@ class Objects:
         candidates += [file for file in self._siblings if file.stem.casefold() == Path(name).name.casefold()]
         with suppress(OSError):  # No file may have such a name.
             if found := next(filter(Path.is_file, candidates), None):
-                return found
+                return _as_listed(found)
         return self._names.get(name.casefold())
 
     @cached_property
@@ -105,6 +106,14 @@ class Objects:
             if link:
                 return Layers(parse(link)[0], self._layers.names).lattice
         return self._layers.lattice
+
+
+def _as_listed(file: Path) -> Path:
+    """Windows and macOS find a file by any spelling, but its map's id has only one."""
+    names = os.listdir(file.parent)
+    if file.name in names:
+        return file
+    return file.with_name(next((name for name in names if folded(name) == folded(file.name)), file.name))
 
 
 def _middle(lattice: Lattice, col: str, row: str) -> Point | None:
