@@ -1,4 +1,4 @@
-"""Run all the benchmarks, each in a process of its own. It takes about forty minutes, on a quiet machine."""
+"""Run all the benchmarks, each in a process of its own. It takes half an hour, on a quiet machine."""
 
 import shutil
 import subprocess

@@ -6,13 +6,16 @@ Each library has a process of its own and its default options. A frame is update
 import subprocess
 import sys
 import time
+from collections import defaultdict
+from itertools import product
 
 import numpy as np
 
 from tests.benchmarks.report import heading, row
 from tests.support import ROOT, xvfb
 
-SIZE, TOWN, FRAMES = (1280, 720), (2100, 2180), 100
+SIZE, TOWN = (1280, 720), (2100, 2180)
+ROUNDS, FRAMES = 8, 20  # The scenes take turns, so that none has the warming up to itself.
 ART = ROOT / "client/fogwalk/viewer/art/slime.png"
 SCENES = {
     "a hero": (1, False),
@@ -68,18 +71,18 @@ def measure(library):
     while not view.is_sharp or view.stats.in_flight:
         view.update(1 / 60)
     around = TOWN + np.random.default_rng(0).uniform(-340, 340, (50_000, 2))
-    for count, has_hud in SCENES.values():
-        places, times = around[view.is_visible(around)][:count].tolist(), []
+    places, times = around[view.is_visible(around)].tolist(), defaultdict(list)
+    for _, (name, (count, has_hud)) in product(range(ROUNDS), SCENES.items()):
         for frame in range(FRAMES):
             started = time.perf_counter()
-            view.focus = TOWN[0] + frame % 20, TOWN[1]
+            view.focus = TOWN[0] + frame, TOWN[1]
             view.update(1 / 60)
-            view.draw([actor(feet) for feet in places])
+            view.draw([actor(feet) for feet in places[:count]])
             if has_hud:
-                draw_hud(f"Gold: {frame}")
+                draw_hud(f"Gold: {len(times[name])}")
             gl.glFinish()
-            times.append(time.perf_counter() - started)
-        print(np.median(times) * 1000)
+            times[name].append(time.perf_counter() - started)
+    print(*(np.median(each) * 1000 for each in times.values()))
     view.close()
 
 

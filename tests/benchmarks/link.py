@@ -29,6 +29,8 @@ async def fetch(session, url):
 
 async def together(url, connections):
     async with aiohttp.ClientSession() as session:
+        await session.head(f"{url}/map/m/0/0.jpg")  # The server's first reading of a large file is not the link's time.
+    async with aiohttp.ClientSession() as session:
         return max(await asyncio.gather(*(fetch(session, url) for _ in range(connections))))
 
 

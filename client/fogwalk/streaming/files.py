@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from fogwalk_format import layout
@@ -47,7 +48,7 @@ class StampedFile(Generic[T]):
     """
 
     path: str
-    stages: Stages
+    stages: Stages = field(hash=False)
 
     @property
     def size(self) -> int:
@@ -77,7 +78,11 @@ class PictureFile(StampedFile[Pixels]):
 
 
 class ChunkFile(PictureFile):
-    pass
+    @cached_property
+    def steps(self) -> list[tuple[int, float]]:
+        """The bytes that each stage adds, and the haze that it removes."""
+        stages = range(len(self.stages))
+        return [(self.size_at(n + 1) - self.size_at(n), self.haze_at(n) - self.haze_at(n + 1)) for n in stages]
 
 
 class ItemFile(PictureFile):

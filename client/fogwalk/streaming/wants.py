@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from fogwalk_format import layout
@@ -145,21 +146,17 @@ class Ranking:
         yield Ranked(Tier.FOUNDATION if on_screen else tier, 0, listing)
         if file:
             stages = len(file.stages) if likelihood > LIKELY_ENOUGH_TO_FINISH else 1
-            for stage, cost in enumerate(self._stage_costs(file, worth, rect)[:stages], 1):
+            for stage, cost in enumerate(self._stage_costs(file, stages, worth, rect), 1):
                 yield Ranked(tier, cost, Want(self._visit, file, stage, on_screen))
         elif on_screen and not self._visit.may_be_cached:
             guess = _guess(self._pyramid, chunk)
             cost = self._cost(guess.size, worth * FIRST_STAGE_GAIN, rect)
             yield Ranked(tier, cost, Want(self._visit, guess, on_screen=True))
 
-    def _stage_costs(self, file: ChunkFile, worth: float, rect: Rect) -> list[float]:
+    def _stage_costs(self, file: ChunkFile, stages: int, worth: float, rect: Rect) -> list[float]:
         density = file.size / math.prod(file.pixels)
         worth *= (density / USUAL_DENSITY) ** DETAIL_POWER
-        costs: list[float] = []
-        for stage in range(len(file.stages)):
-            size = file.size_at(stage + 1) - file.size_at(stage)
-            gain = file.haze_at(stage) - file.haze_at(stage + 1)
-            costs.append(max([self._cost(size, worth * gain, rect), *costs]))
+        costs = list(accumulate((self._cost(size, worth * gain, rect) for size, gain in file.steps[:stages]), max))
         if worth and rect.contains(self._interest.target):  # The ground under the player's feet comes first.
             costs[0] = 0
         return costs
