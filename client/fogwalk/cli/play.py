@@ -66,6 +66,8 @@ def play(
 
     SOURCE is a server's URL, a res folder, or anything that build takes. Without one, walk the demo. Edits to a
     source show as they are saved.
+
+    A lone picture is taken to have squares of 32 px. For 128, put scale = 4 in a TOML file of the same name beside it.
     """
     from platformdirs import user_cache_path, user_data_path
 

@@ -62,7 +62,7 @@ class Draft:
             self._seen = {path: self._seen[path] if path in self._seen else _state(path) for path in paths}
             with progress_bar(self.source.name) as progress:
                 self.built = publish(read, self._res, self.map_id, progress=progress, **self._options)
-            self.warnings = read.warnings + ([f"a scale of 1 is {read.scale_advice}"] if read.scale_advice else [])
+            self.warnings = read.warnings
         except FogwalkError as error:
             self.error = str(error)
             self._retry_at = time.monotonic() + max(RETRY_SECONDS, RETRY_REST * (time.monotonic() - started))
