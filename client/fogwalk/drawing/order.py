@@ -11,7 +11,6 @@ from .outlines import SOLID
 from .stage import Stage
 
 SQUARE = 64  # px; an actor is compared only with the quads that share a square with it
-SHOULDER = 0.25  # of its width, on each side: an actor is not hidden if no more than this is covered
 NUDGE = 1e-3  # px
 
 
@@ -56,9 +55,7 @@ def arrange(stage: Stage, quads: Indices, bodies: Boxes, view: Rect) -> Order:
     np.maximum.at(earliest, shown, ranks[backdrop] + 1)
     turns = _fewest_turns(earliest[actor_order], deadlines[actor_order])
 
-    width = bodies[2, covered] - bodies[0, covered]
-    middles = bodies[:, covered] + np.outer([SHOULDER, 0, -SHOULDER, 0], width)
-    hides = stage.touch(owner[is_behind], middles, SOLID)
+    hides = stage.touch(owner[is_behind], bodies[:, covered], SOLID)
     return Order(quads[quad_order], actor_order, turns, owner[is_behind][hides], covered[hides])
 
 
