@@ -94,6 +94,10 @@ def xvfb():
         yield os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
 
 
+def xdotool(words, env):
+    subprocess.run([program("xdotool"), *words.split()], env=env, check=True, capture_output=True)
+
+
 @contextmanager
 def dead_url():
     """A loopback port that is ours, and on which nothing listens."""

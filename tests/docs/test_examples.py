@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
@@ -18,10 +19,10 @@ from tests.support import (
     difference,
     lacking,
     picture,
-    program,
     running,
     solid,
     wait_until,
+    xdotool,
     xvfb,
 )
 
@@ -80,9 +81,7 @@ def test_a_game_shows_the_map_its_hero_and_the_fog(url, tmp_path, name):
 
 def test_an_army_is_selected_and_sent_and_followed_on_the_minimap(url):
     with xvfb() as env, running(sys.executable, EXAMPLES / "strategy.py", url, env=env) as process:
-
-        def do(words):
-            subprocess.run([program("xdotool"), *words.split()], env=env, check=True, capture_output=True)
+        do = partial(xdotool, env=env)
 
         def middle_of(colour, area=np.s_[:500]):
             assert process.poll() is None

@@ -3,9 +3,10 @@
 import subprocess
 import sys
 import time
+from functools import partial
 
 from tests.games.desktop import GRASS, PAINTING, desktop, played
-from tests.support import PATIENCE, ROOT, difference, program, solid, wait_until, xvfb
+from tests.support import PATIENCE, ROOT, difference, solid, wait_until, xdotool, xvfb
 
 
 def test_the_example_shows_the_map_its_hero_the_fog_and_a_hud(tile_server):
@@ -39,9 +40,7 @@ def test_the_adventure_has_a_door_a_portal_and_a_save_slot(tile_server):
     tile_server.add_map("test", painting=solid(GRASS, (1280, 720)), toml=f"spawn = [750, 360]\n{door}\n{portal}")
     tile_server.add_map("cave", painting=solid((0, 0, 200), (1280, 720)))
     with desktop(sys.executable, ROOT / "docs/examples/adventure.py", tile_server.url) as (_, look, env):
-
-        def do(words):
-            subprocess.run([program("xdotool"), *words.split()], env=env, check=True, capture_output=True)
+        do = partial(xdotool, env=env)
 
         def shows(colour, x, y):
             return difference(look()[y : y + 4, x : x + 4], solid(colour, (4, 4))) < 12

@@ -367,13 +367,9 @@ class MapClient(Events):
         elif self.map:
             self.focus = self.map.files.manifest.spawn
         focus = self.focus or (0, 0)
-        if self.camera_at is None:
-            target, path = (
-                focus,
-                () if self.path is None else tuple(as_point(each, "each of path") for each in self.path),
-            )
-        else:
-            target, path = as_point(self.camera_at, "camera_at"), ()
+        target = focus if self.camera_at is None else as_point(self.camera_at, "camera_at")
+        waypoints = self.path if self.camera_at is None and self.path is not None else ()
+        path = tuple(as_point(each, "each of path") for each in waypoints)
         self.camera = self._rig.aim(target, self.map.files.pyramid.bounds if self.map else None, self._screen(), dt)
         return Interest(focus, target, self.camera.view, self.camera.scale, path, at_spawn=self.focus is None)
 
